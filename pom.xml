@@ -144,6 +144,32 @@
           </executions>
         </plugin>
         <plugin>
+          <!-- Holds the Java client to what Android 8 has, and what its build tools rewrite. -->
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>animal-sniffer-maven-plugin</artifactId>
+          <version>1.28</version>
+          <configuration>
+            <signature>
+              <groupId>com.toasttab.android</groupId>
+              <artifactId>gummy-bears-api-26</artifactId>
+              <version>0.12.0</version>
+            </signature>
+            <ignores>
+              <ignore>java.lang.Record</ignore>
+            </ignores>
+            <annotations>
+              <annotation>io.fedfold.tensor.internal.NotOnAndroid</annotation>
+            </annotations>
+          </configuration>
+          <executions>
+            <execution>
+              <goals>
+                <goal>check</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.6</version>
           <configuration>

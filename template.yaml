@@ -32,8 +32,41 @@ Parameters:
     Type: Number
     Default: 30
     AllowedValues: [1, 3, 7, 14, 30, 60, 90, 180, 365, 731, 1827, 3653]
+  KmsKeyArn:
+    Type: String
+    Default: ""
+    AllowedPattern: ^$|^arn:.+:kms:.+:key/.+$
+    Description: A KMS key of your own for the table, the bucket and the admin key. Leave empty for AWS's keys.
+  DomainName:
+    Type: String
+    Default: ""
+    Description: A domain of your own for the API, such as fl.example.org. Leave empty for AWS's address.
+  CertificateArn:
+    Type: String
+    Default: ""
+    Description: The domain's certificate, issued by ACM in this Region.
+  TruststoreUri:
+    Type: String
+    Default: ""
+    AllowedPattern: ^$|^s3://.+/.+$
+    Description: A PEM file of authorities, as s3://bucket/key. The API then answers only their clients, and only on the domain.
+
+Rules:
+  DomainNeedsCertificate:
+    RuleCondition: !Not [!Equals [!Ref DomainName, ""]]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref CertificateArn, ""]]
+        AssertDescription: DomainName needs CertificateArn
+  MutualTlsNeedsDomain:
+    RuleCondition: !Not [!Equals [!Ref TruststoreUri, ""]]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref DomainName, ""]]
+        AssertDescription: TruststoreUri needs DomainName
 
 Conditions:
+  HasKmsKey: !Not [!Equals [!Ref KmsKeyArn, ""]]
+  HasDomain: !Not [!Equals [!Ref DomainName, ""]]
+  HasMutualTls: !Not [!Equals [!Ref TruststoreUri, ""]]
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
 
 Globals:
@@ -61,9 +94,28 @@ Resources:
     Type: AWS::Serverless::HttpApi
     Properties:
       FailOnWarnings: true
+      # AWS's own address would bypass the check of certificates.
+      DisableExecuteApiEndpoint: !If [HasMutualTls, true, false]
       DefaultRouteSettings:
         ThrottlingRateLimit: !Ref RequestsPerSecond
         ThrottlingBurstLimit: !Ref RequestsPerSecond
+
+  Domain:
+    Type: AWS::ApiGatewayV2::DomainName
+    Condition: HasDomain
+    Properties:
+      DomainName: !Ref DomainName
+      DomainNameConfigurations:
+        - {CertificateArn: !Ref CertificateArn, EndpointType: REGIONAL, SecurityPolicy: TLS_1_2}
+      MutualTlsAuthentication: !If [HasMutualTls, {TruststoreUri: !Ref TruststoreUri}, !Ref AWS::NoValue]
+
+  DomainMapping:
+    Type: AWS::ApiGatewayV2::ApiMapping
+    Condition: HasDomain
+    Properties:
+      ApiId: !Ref Api
+      DomainName: !Ref Domain
+      Stage: !Ref Api.Stage
 
   AssignmentFunction:
     Type: AWS::Serverless::Function
@@ -83,6 +135,12 @@ Resources:
             ApiId: !Ref Api
             Method: POST
             Path: /api/v1/populations/{population}/check-in
+        Enrol:
+          Type: HttpApi
+          Properties:
+            ApiId: !Ref Api
+            Method: POST
+            Path: /api/v1/populations/{population}/devices
         Tasks:
           Type: HttpApi
           Properties:
@@ -316,6 +374,7 @@ Resources:
         - {AttributeName: pk, KeyType: HASH}
         - {AttributeName: sk, KeyType: RANGE}
       PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+      SSESpecification: !If [HasKmsKey, {SSEEnabled: true, SSEType: KMS, KMSMasterKeyId: !Ref KmsKeyArn}, !Ref AWS::NoValue]
 
   Bucket:
     Type: AWS::S3::Bucket
@@ -324,7 +383,11 @@ Resources:
     Properties:
       BucketEncryption:
         ServerSideEncryptionConfiguration:
-          - ServerSideEncryptionByDefault: {SSEAlgorithm: AES256}
+          - !If
+            - HasKmsKey
+            - ServerSideEncryptionByDefault: {SSEAlgorithm: "aws:kms", KMSMasterKeyID: !Ref KmsKeyArn}
+              BucketKeyEnabled: true
+            - ServerSideEncryptionByDefault: {SSEAlgorithm: AES256}
       PublicAccessBlockConfiguration:
         BlockPublicAcls: true
         BlockPublicPolicy: true
@@ -333,12 +396,16 @@ Resources:
       OwnershipControls:
         Rules:
           - ObjectOwnership: BucketOwnerEnforced
-      # No rule expires an object: a paused job keeps its updates for as long as it stays paused.
+      # No rule expires a job's objects: a paused job keeps its updates for as long as it stays paused.
       LifecycleConfiguration:
         Rules:
           - Id: abort-unfinished-assemblies
             Status: Enabled
             AbortIncompleteMultipartUpload: {DaysAfterInitiation: 1}
+          - Id: expire-probes
+            Status: Enabled
+            Prefix: probes/
+            ExpirationInDays: 1
           - Id: cool-old-models
             Status: Enabled
             Prefix: models/
@@ -368,9 +435,38 @@ Resources:
     Type: AWS::SecretsManager::Secret
     Properties:
       Description: The fedfold admin key
+      KmsKeyId: !If [HasKmsKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
       GenerateSecretString: {PasswordLength: 48, ExcludePunctuation: true}
 
   # Roles. A presigned URL acts with its signer's rights, and without s3:ListBucket a missing key reads as 403.
+
+  KmsPolicy:
+    Type: AWS::IAM::Policy
+    Condition: HasKmsKey
+    Properties:
+      PolicyName: kms
+      Roles:
+        - !Ref AssignmentRole
+        - !Ref ReportingRole
+        - !Ref AdminRole
+        - !Ref FcpRole
+        - !Ref LifecycleRole
+        - !Ref AggregationRole
+        - !Ref SnapshotRole
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action:
+              - kms:Decrypt
+              - kms:GenerateDataKey
+            Resource: !Ref KmsKeyArn
+            Condition:
+              StringEquals:
+                kms:ViaService:
+                  - !Sub dynamodb.${AWS::Region}.amazonaws.com
+                  - !Sub s3.${AWS::Region}.amazonaws.com
+                  - !Sub secretsmanager.${AWS::Region}.amazonaws.com
 
   AssignmentRole:
     Type: AWS::IAM::Role
@@ -398,7 +494,9 @@ Resources:
                 Resource: !GetAtt Table.Arn
               - Effect: Allow
                 Action: s3:GetObject
-                Resource: !Sub ${Bucket.Arn}/models/*
+                Resource:
+                  - !Sub ${Bucket.Arn}/models/*
+                  - !Sub ${Bucket.Arn}/attachments/*
               - Effect: Allow
                 Action: sqs:SendMessage
                 Resource: !GetAtt LifecycleQueue.Arn
@@ -478,6 +576,7 @@ Resources:
               - Effect: Allow
                 Action: s3:GetObject
                 Resource:
+                  - !Sub ${Bucket.Arn}/probes/*
                   - !Sub ${Bucket.Arn}/uploads/*
                   - !Sub ${Bucket.Arn}/work/*
                   - !Sub ${Bucket.Arn}/manifests/*
@@ -486,12 +585,14 @@ Resources:
               - Effect: Allow
                 Action: s3:PutObject
                 Resource:
+                  - !Sub ${Bucket.Arn}/probes/*
                   - !Sub ${Bucket.Arn}/uploads/*
                   - !Sub ${Bucket.Arn}/models/*
                   - !Sub ${Bucket.Arn}/attachments/*
               - Effect: Allow
                 Action: s3:DeleteObject
                 Resource:
+                  - !Sub ${Bucket.Arn}/probes/*
                   - !Sub ${Bucket.Arn}/uploads/*
                   - !Sub ${Bucket.Arn}/attachments/*
               - Effect: Allow
@@ -625,11 +726,14 @@ Resources:
               - Effect: Allow
                 Action: s3:PutObject
                 Resource:
+                  - !Sub ${Bucket.Arn}/attachments/*
                   - !Sub ${Bucket.Arn}/work/*
                   - !Sub ${Bucket.Arn}/models/*
               - Effect: Allow
                 Action: s3:AbortMultipartUpload
-                Resource: !Sub ${Bucket.Arn}/models/*
+                Resource:
+                  - !Sub ${Bucket.Arn}/attachments/*
+                  - !Sub ${Bucket.Arn}/models/*
               - Effect: Allow
                 Action: s3:ListBucket
                 Resource: !GetAtt Bucket.Arn
@@ -822,13 +926,19 @@ Resources:
 Outputs:
   FedfoldUrl:
     Description: FEDFOLD_URL, for operators and clients
-    Value: !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}
+    Value: !If [HasDomain, !Sub "https://${DomainName}", !Sub "https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}"]
   Connect:
     Description: Paste into a shell to point the fedfold command at this stack
-    Value: !Sub >-
-      export FEDFOLD_URL=https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}
-      FEDFOLD_ADMIN_KEY=$(aws secretsmanager get-secret-value --region ${AWS::Region} --secret-id ${AdminKey}
-      --query SecretString --output text)
+    Value: !Sub
+      - >-
+        export FEDFOLD_URL=https://${Host}
+        FEDFOLD_ADMIN_KEY=$(aws secretsmanager get-secret-value --region ${AWS::Region} --secret-id ${AdminKey}
+        --query SecretString --output text)
+      - Host: !If [HasDomain, !Ref DomainName, !Sub "${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}"]
+  DomainTarget:
+    Condition: HasDomain
+    Description: Point the domain's CNAME or alias record here
+    Value: !GetAtt Domain.RegionalDomainName
   AdminKeySecret:
     Value: !Ref AdminKey
   TableName:

@@ -26,6 +26,29 @@ paths:
       responses:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/CheckIn"}}}}
         default: {$ref: "#/components/responses/Problem"}
+  /populations/{population}/devices:
+    parameters:
+      - {$ref: "#/components/parameters/population"}
+    post:
+      summary: A device enrols itself
+      security: [{device: []}]
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/OwnKey"}}}}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Client"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /probe:
+    post:
+      summary: Get URLs that try the way to the storage
+      security: [{client: []}, {admin: []}]
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Probe"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      summary: Remove what was uploaded to them
+      security: [{client: []}, {admin: []}]
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Removal"}}}}
+        default: {$ref: "#/components/responses/Problem"}
   /assignments/{id}:
     parameters:
       - {$ref: "#/components/parameters/id"}
@@ -89,6 +112,16 @@ paths:
       responses:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Model"}}}}
         default: {$ref: "#/components/responses/Problem"}
+  /tasks/{job}/attachments/{name}:
+    parameters:
+      - {$ref: "#/components/parameters/job"}
+      - {$ref: "#/components/parameters/name"}
+    get:
+      summary: One of a job's attachments
+      security: [{client: []}, {admin: []}]
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Pin"}}}}
+        default: {$ref: "#/components/responses/Problem"}
   /jobs:
     get:
       summary: List jobs
@@ -119,6 +152,12 @@ paths:
       - {$ref: "#/components/parameters/job"}
     get:
       summary: A job's settings and state
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    patch:
+      summary: Change a job
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/JobChange"}}}}
       responses:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}}
         default: {$ref: "#/components/responses/Problem"}
@@ -332,6 +371,34 @@ paths:
       responses:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Removal"}}}}
         default: {$ref: "#/components/responses/Problem"}
+  /populations/{population}/clients/{name}/rotate:
+    parameters:
+      - {$ref: "#/components/parameters/population"}
+      - {$ref: "#/components/parameters/name"}
+    post:
+      summary: Give a client a new key
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Rotation"}}}}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Client"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /populations/{population}/clients/{name}/suspend:
+    parameters:
+      - {$ref: "#/components/parameters/population"}
+      - {$ref: "#/components/parameters/name"}
+    post:
+      summary: Suspend a client
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Client"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /populations/{population}/clients/{name}/resume:
+    parameters:
+      - {$ref: "#/components/parameters/population"}
+      - {$ref: "#/components/parameters/name"}
+    post:
+      summary: End a suspension
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Client"}}}}
+        default: {$ref: "#/components/responses/Problem"}
   /populations/{population}/device-keys:
     parameters:
       - {$ref: "#/components/parameters/population"}
@@ -366,6 +433,57 @@ paths:
       summary: Revoke a device key
       responses:
         "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Removal"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /keys:
+    get:
+      summary: List the keys of admins and viewers
+      parameters:
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/next"}
+      responses:
+        "200":
+          description: One page
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [keys, next]
+                properties:
+                  keys: {type: array, items: {$ref: "#/components/schemas/OperatorKey"}}
+                  next: {type: [string, "null"]}
+        default: {$ref: "#/components/responses/Problem"}
+    post:
+      summary: Add one
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/OperatorKey"}}}}
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/OperatorKey"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /keys/{name}:
+    parameters:
+      - {$ref: "#/components/parameters/name"}
+    delete:
+      summary: Revoke one
+      responses:
+        "200": {description: OK, content: {application/json: {schema: {$ref: "#/components/schemas/Removal"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /audit:
+    get:
+      summary: Read the audit log, oldest first
+      parameters:
+        - {name: job, in: query, schema: {type: string}}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/next"}
+      responses:
+        "200":
+          description: One page
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [events, next]
+                properties:
+                  events: {type: array, items: {$ref: "#/components/schemas/AuditEvent"}}
+                  next: {type: [string, "null"]}
         default: {$ref: "#/components/responses/Problem"}
   /snapshots:
     get:
@@ -414,6 +532,7 @@ components:
   securitySchemes:
     admin: {type: http, scheme: bearer}
     client: {type: http, scheme: bearer}
+    device: {type: http, scheme: bearer}
   parameters:
     job: {name: job, in: path, required: true, schema: {type: string}}
     population: {name: population, in: path, required: true, schema: {type: string}}
@@ -486,6 +605,8 @@ components:
       properties:
         tasks: {type: array, items: {type: string}}
         client: {type: string}
+        jobs: {type: array, items: {type: string}}
+        version: {type: string}
     CheckIn:
       type: object
       required: [assignments, retry_after_seconds, done]
@@ -506,6 +627,7 @@ components:
         extras: {$ref: "#/components/schemas/Download"}
         config: {type: object}
         deadline: {type: string, format: date-time}
+        attachments: {type: object, additionalProperties: {$ref: "#/components/schemas/Pin"}}
     StepRequest:
       type: object
       required: [weight]
@@ -589,6 +711,12 @@ components:
         disk_offload: {type: boolean}
         protocols: {type: array, items: {enum: [native, fcp]}}
         fcp: {$ref: "#/components/schemas/Fcp"}
+        required: {type: array, items: {type: string}}
+        min_client_version: {type: [string, "null"]}
+        rest: {type: [string, "null"]}
+        check_in_interval: {type: [string, "null"]}
+        attachments: {type: object, additionalProperties: {$ref: "#/components/schemas/Pin"}}
+        from: {type: string, description: JOB@ROUND}
     Cohort:
       type: object
       required: [goal]
@@ -614,8 +742,6 @@ components:
         checkpoint: {enum: [fcv1, tensorflow]}
         weight_tensor: {type: [string, "null"]}
         delta: {type: boolean}
-        min_client_version: {type: [string, "null"]}
-        rest: {type: [string, "null"]}
     JobSummary:
       type: object
       required: [name, population, state, round, rounds, reason, since, created_at]
@@ -661,6 +787,13 @@ components:
         latest_model: {type: [integer, "null"]}
         scores: {$ref: "#/components/schemas/Scores"}
         awaiting: {anyOf: [{$ref: "#/components/schemas/Awaiting"}, {type: "null"}]}
+        required: {type: array, items: {type: string}}
+        min_client_version: {type: [string, "null"]}
+        rest: {type: [string, "null"]}
+        check_in_interval: {type: [string, "null"]}
+        attachments: {type: object, additionalProperties: {$ref: "#/components/schemas/Pin"}}
+        in_force: {type: [object, "null"], description: The settings of the round under way that a change will replace.}
+        parent: {$ref: "#/components/schemas/Parent"}
     Awaiting:
       type: object
       required: [what, since]
@@ -718,6 +851,10 @@ components:
         problems: {type: array, items: {$ref: "#/components/schemas/LeftOut"}}
         evaluation: {$ref: "#/components/schemas/Evaluation"}
         devices: {$ref: "#/components/schemas/Devices"}
+        config: {type: object}
+        strategy: {type: object}
+        cohort: {$ref: "#/components/schemas/Cohort"}
+        step: {type: integer}
     LeftOut:
       type: object
       required: [name, reason]
@@ -769,6 +906,11 @@ components:
         name: {type: string}
         key: {type: string}
         created_at: {type: string, format: date-time}
+        state: {enum: [active, suspended]}
+        last_seen: {type: [string, "null"]}
+        version: {type: [string, "null"]}
+        old_key_until: {type: [string, "null"]}
+        device_key: {type: [string, "null"]}
     DeviceKey:
       type: object
       properties:
@@ -776,6 +918,8 @@ components:
         key: {type: string}
         alias: {type: [string, "null"]}
         created_at: {type: string, format: date-time}
+        max_devices: {type: integer}
+        devices: {type: integer}
     Snapshot:
       type: object
       required: [job, round]
@@ -791,6 +935,7 @@ components:
         extras: {anyOf: [{$ref: "#/components/schemas/Download"}, {type: "null"}]}
         scores: {$ref: "#/components/schemas/Scores"}
         releases: {type: integer}
+        prior_steps: {type: integer}
     Privacy:
       type: object
       required: [clip_norm, noise_multiplier]
@@ -805,3 +950,61 @@ components:
         epsilon: {type: number}
         rounds: {type: integer}
         final_epsilon: {type: number}
+    JobChange:
+      type: object
+      properties:
+        rounds: {type: integer}
+        cohort: {type: object}
+        config: {type: object}
+        strategy: {type: object}
+        clients: {type: array, items: {type: string}}
+        required: {type: array, items: {type: string}}
+        min_client_version: {type: [string, "null"]}
+        rest: {type: [string, "null"]}
+        check_in_interval: {type: [string, "null"]}
+    Parent:
+      type: object
+      required: [job, round, with_state]
+      properties:
+        job: {type: string}
+        round: {type: integer}
+        with_state: {type: boolean}
+    Pin:
+      type: object
+      required: [sha256, size, crc32]
+      properties:
+        sha256: {type: string}
+        size: {type: integer}
+        crc32: {type: integer}
+        url: {type: string}
+    Probe:
+      type: object
+      required: [parts, url]
+      properties:
+        parts: {type: array, items: {$ref: "#/components/schemas/Part"}}
+        url: {type: string}
+    OwnKey:
+      type: object
+      required: [key]
+      properties:
+        key: {type: string}
+    Rotation:
+      type: object
+      properties:
+        key: {type: string}
+        overlap: {type: string}
+    OperatorKey:
+      type: object
+      required: [name, role]
+      properties:
+        name: {type: string}
+        role: {enum: [admin, viewer]}
+        key: {type: string}
+        expires_in: {type: string}
+        state: {enum: [active, expired, revoked]}
+        created_at: {type: string, format: date-time}
+        expires_at: {type: [string, "null"]}
+    AuditEvent:
+      type: object
+      required: [time, actor, action, job]
+      description: Its other fields depend on the action, as consortium.md lists them.

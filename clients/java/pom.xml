@@ -22,10 +22,22 @@
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
     </dependency>
+    <dependency>
+      <!-- Android has no java.net.http. Version 4 is one artifact for the JVM and Android alike. -->
+      <groupId>com.squareup.okhttp3</groupId>
+      <artifactId>okhttp</artifactId>
+      <version>4.12.0</version>
+    </dependency>
   </dependencies>
 
   <build>
     <!-- So that the examples are compiled and linted. The client's tests need a server, and live in infra/cli. -->
     <testSourceDirectory>examples</testSourceDirectory>
+    <plugins>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>animal-sniffer-maven-plugin</artifactId>
+      </plugin>
+    </plugins>
   </build>
 </project>

@@ -48,12 +48,6 @@
       <artifactId>grpc-stub</artifactId>
       <version>${grpc.version}</version>
     </dependency>
-    <dependency>
-      <!-- OpenFL writes its keys as PKCS #1, which the JDK cannot read. -->
-      <groupId>org.bouncycastle</groupId>
-      <artifactId>bcpkix-jdk18on</artifactId>
-      <version>1.82</version>
-    </dependency>
   </dependencies>
 
   <build>

@@ -100,6 +100,7 @@ def link(url):
                 upstream.request(self.command, self.path, body, dict(self.headers))
                 response = upstream.getresponse()
                 status, reply = response.status, response.read()
+                server.moved += len(body) + len(reply) if self.path.startswith("/blobs/") else 0
                 upstream.close()
             else:
                 status, reply = (200, b"half") if fault == "cut" else (fault, b"")
@@ -109,7 +110,7 @@ def link(url):
             self.end_headers()
             self.wfile.write(reply)
 
-        do_GET = do_POST = do_PUT = relay
+        do_GET = do_POST = do_PUT = do_DELETE = relay
 
         def log_message(self, *arguments):
             pass
@@ -117,6 +118,7 @@ def link(url):
     with ThreadingHTTPServer(("127.0.0.1", 0), Relay) as server:
         server.fault = lambda *request: None
         server.passed = []
+        server.moved = 0
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield server

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -123,3 +125,20 @@ def test_a_site_gets_the_control_variate_and_the_final_model(federation, tmp_pat
         task.submit({**ONES, "control.w": ONES["w"]}, weight=1, delta=True)
 
     assert fedfold.load_arrays(client.download(task.job, tmp_path / "final"))["w"].tolist() == [3, 3]
+
+
+def test_a_site_keeps_to_its_jobs_and_reports_its_version(federation, monkeypatch):
+    other = {"name": "older", "population": federation.name, "rounds": 1, "cohort": {"goal": 1}}
+    federation.admin.create_job(other, {"w": np.zeros(1, np.float32)})
+    federation.start({"w": np.zeros(1, np.float32)})
+    federation.admin.update(federation.name, rounds=2, config={"rate": 2})
+    monkeypatch.setenv("FEDFOLD_JOBS", federation.name)
+    seen = []
+
+    for task in federation.client():
+        seen.append((task.job, task.config))
+        task.submit(task.arrays(), 1)
+
+    assert seen == [(federation.name, {}), (federation.name, {"rate": 2})]
+    (listed,) = federation.admin._api.items(f"/populations/{federation.name}/clients", "clients")
+    assert f'version = "{listed["version"]}"' in (Path(__file__).parents[1] / "pyproject.toml").read_text()

@@ -1,5 +1,6 @@
 import gzip
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -48,3 +49,16 @@ def test_three_sites_train_the_cnn(federation, stripes):
     output = run(PACKAGE / "examples/cnn_three_sites.py", stripes, "--rounds", "2", path=PACKAGE / "src")
 
     assert float(output.split()[-1]) > 0.8
+
+
+def test_in_the_adapter_example_only_adapters_move_each_round(federation, link, monkeypatch):
+    monkeypatch.setenv("FEDFOLD_URL", link.url)
+
+    output = run(PACKAGE / "examples/lora_adapters.py", "--rounds", "4", path=PACKAGE / "src")
+
+    base, adapters, before, after = map(float, re.findall(r"[\d.]{2,}", output))
+    sites, rounds = 3, 4
+    # Beside the rounds, the admin uploads both files and downloads the result.
+    assert link.moved == (1 + sites) * base + (2 + 2 * sites * rounds) * adapters
+    assert adapters < base / 25
+    assert after < before / 2

@@ -2,8 +2,9 @@
 
 from fedfold._admin import Admin
 from fedfold._client import Client
+from fedfold._doctor import doctor
 from fedfold._errors import FedfoldError, UpdateRejected
 from fedfold._task import Task
 from fedfold._tensors import load_arrays, load_state_dict, save
 
-__all__ = ["Admin", "Client", "FedfoldError", "Task", "UpdateRejected", "load_arrays", "load_state_dict", "save"]
+__all__ = ["Admin", "Client", "FedfoldError", "Task", "UpdateRejected", "doctor", "load_arrays", "load_state_dict", "save"]

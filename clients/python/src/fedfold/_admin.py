@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from fedfold import _tensors
 from fedfold._errors import FedfoldError
 from fedfold._http import Api, polls, segment, setting
-from fedfold._transfer import Transfers, digest
+from fedfold._transfer import Transfers, digest, sha256
 
 if TYPE_CHECKING:
     import torch
@@ -31,7 +31,12 @@ class Admin:
         self._transfers = Transfers(self._api, 4, progress)
 
     def create_job(self, job: Mapping[str, Any], model: Mapping[str, Any] | str | os.PathLike[str]) -> dict[str, Any]:
-        """Takes a job file's keys, and a state_dict, arrays or a safetensors file. Safe to repeat."""
+        """Takes a job file's keys, and a state_dict, arrays or a safetensors file. Safe to repeat.
+
+        `attachments` maps each name to a path, or to `{"path": ..., "sha256": ...}`.
+        """
+        attached = {name: _pinned(given) for name, given in job.get("attachments", {}).items()}
+        job = {**job, "attachments": {name: pin for name, (_, pin) in attached.items()}}
         with tempfile.TemporaryDirectory() as scratch:
             file = Path(model) if isinstance(model, str | os.PathLike) else Path(scratch, "model")
             if not isinstance(model, str | os.PathLike):
@@ -39,6 +44,8 @@ class Admin:
             described = digest(file)
             name = self._api.call("POST", "/jobs", job)["name"]
             self._transfers.upload(f"{_path(name)}/upload", file, described)
+        for path, pin in attached.values():
+            self._transfers.upload(f"{_path(name)}/upload", path, {"size": pin["size"], "crc32": pin["crc32"]})
         try:
             self._api.call("POST", f"{_path(name)}/start", described)
         except FedfoldError as error:
@@ -47,6 +54,10 @@ class Admin:
                 self.delete(name)
             raise
         return self.wait(name, round=0)
+
+    def update(self, job: str, **changes: Any) -> dict[str, Any]:
+        """Changes a job from its next round on, as in `update("cnn", rounds=40, config={"rate": 0.05})`."""
+        return self._api.call("PATCH", _path(job), changes)
 
     def add_client(self, population: str, name: str) -> str:
         """Enrols a client and returns its key, which cannot be shown again."""
@@ -104,6 +115,15 @@ class Admin:
 
     def delete(self, job: str) -> None:
         self._api.call("DELETE", _path(job))
+
+
+def _pinned(given: Any) -> tuple[Path, dict[str, Any]]:
+    entry = given if isinstance(given, Mapping) else {"path": given}
+    path = Path(entry["path"])
+    actual = sha256(path)
+    if entry.get("sha256", actual).lower() != actual:
+        raise FedfoldError(f"{path}: expected sha256 {entry['sha256']}, found {actual}")
+    return path, {"sha256": actual, **digest(path)}
 
 
 def _path(job: str) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from fedfold import _submission
+from fedfold._attachments import Attachments
 from fedfold._errors import FedfoldError
 from fedfold._http import Api, client_key, log, segment, setting
 from fedfold._task import Task
@@ -16,6 +17,8 @@ from fedfold._workspace import Workspace
 
 # Brief, since an exception of the caller's may be waiting to surface.
 _PATIENCE_ON_LEAVING = 2.0
+
+_VERSION = "0.1.0"
 
 
 class _RoundOver(Exception):
@@ -29,6 +32,8 @@ class Client:
     for each key.
 
     tasks: asks for these `assignment: multiple` jobs, in place of whichever single job is oldest.
+    jobs: takes part in these alone, and ends when they have. The default is FEDFOLD_JOBS, or all.
+    version: what a job's `min_client_version` is held to. The default is this package's.
     work_dir: where a restart finds a cut download or an unsent update. The default is under ~/.cache/fedfold.
     patience: for how many seconds a call is retried through an outage.
     longest_wait: checks in at least this often, whatever the service suggests.
@@ -42,6 +47,8 @@ class Client:
         key: str | None = None,
         *,
         tasks: Sequence[str] | None = None,
+        jobs: Sequence[str] | None = None,
+        version: str = _VERSION,
         work_dir: str | os.PathLike[str] | None = None,
         patience: float = 6 * 3600,
         longest_wait: float = 86400,
@@ -51,11 +58,18 @@ class Client:
         self._api = Api(setting(url, "FEDFOLD_URL"), client_key(key), patience)
         self._transfers = Transfers(self._api, threads, progress)
         self._route = f"/populations/{segment(setting(population, 'FEDFOLD_POPULATION'))}/check-in"
-        self._body = {} if tasks is None else {"tasks": [tasks] if isinstance(tasks, str) else list(tasks)}
+        jobs = os.environ.get("FEDFOLD_JOBS", "").replace(",", " ").split() or None if jobs is None else jobs
+        wanted = {
+            field: [names] if isinstance(names, str) else list(names)
+            for field, names in {"tasks": tasks, "jobs": jobs}.items()
+            if names is not None
+        }
+        self._body = {**wanted, "version": version}
         self._longest_wait = longest_wait
         cache = Path(work_dir or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "fedfold")
         # A folder of its own, so that clients can share the one above.
-        self._root = cache / hashlib.sha256(f"{self._api.key} {self._body}".encode()).hexdigest()[:16]
+        self._root = cache / hashlib.sha256(f"{self._api.key} {wanted}".encode()).hexdigest()[:16]
+        self._attachments = Attachments(self._transfers, self._root / "attachments")
         self._assigned: list[dict[str, Any]] = []
         self._current: Task | None = None
         self._has_worked = False
@@ -140,7 +154,7 @@ class Client:
                 self._transfers.download(assignment["model"], lambda: self._renew(assignment), workspace.model)
         except _RoundOver:
             return None
-        return Task(assignment, self._transfers, workspace, lambda: self._regain(assignment))
+        return Task(assignment, self._transfers, workspace, self._attachments, lambda: self._regain(assignment))
 
     def _renew(self, assignment: dict[str, Any]) -> str:
         try:

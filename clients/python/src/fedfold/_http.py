@@ -19,6 +19,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from fedfold import _network
 from fedfold._errors import FedfoldError
 
 log = logging.getLogger("fedfold")
@@ -27,13 +28,6 @@ log = logging.getLogger("fedfold")
 _jitter = random.SystemRandom()
 _SILENCE_SECONDS = 60
 _LONGEST_PAUSE_SECONDS = 30
-
-
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    """urllib would send the key along to wherever a redirect points."""
-
-    def redirect_request(self, *args: Any, **kwargs: Any) -> None:
-        return None
 
 
 def setting(given: str | None, variable: str) -> str:
@@ -73,9 +67,7 @@ class Api:
     url: str
     key: str = dataclasses.field(repr=False)
     patience: float
-    opener: urllib.request.OpenerDirector = dataclasses.field(
-        default_factory=lambda: urllib.request.build_opener(_NoRedirects), repr=False
-    )
+    opener: urllib.request.OpenerDirector = dataclasses.field(default_factory=_network.opener, repr=False)
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"(?i)https?://[^/\s]+(/\S*)?", self.url):
@@ -107,8 +99,6 @@ class Api:
         body: Callable[[], bytes | Iterable[bytes] | None] = lambda: None,
         stop: threading.Event | None = None,
     ) -> bytes:
-        """Errors name only the host, since the rest of a signed URL is a secret."""
-        host = urllib.parse.urlsplit(url).netloc
         failing_since = None
         ceiling = 0.1
         while True:
@@ -117,16 +107,16 @@ class Api:
                 with self.opener.open(request, timeout=_SILENCE_SECONDS) as response:
                     return bytes(response.read())
             except urllib.error.HTTPError as error:
-                failure = _refusal(host, error)
+                failure = _refusal(_network.describe(url), error)
                 # Storage answers 409 to a PUT that raced another, and 400 to one that went quiet.
                 to_storage = method == "PUT" and "Authorization" not in headers
                 passing = error.code == 409 or "within the timeout period" in str(failure)
                 if not (error.code >= 500 or error.code in (408, 429) or (to_storage and passing)):
                     raise failure from None
             except (OSError, http.client.HTTPException) as error:
-                cause = getattr(error, "reason", error)
-                failure = FedfoldError(f"cannot reach {host}: {cause}")
-                if isinstance(getattr(error, "reason", None), ssl.SSLCertVerificationError):
+                cause = error.reason if isinstance(error, urllib.error.URLError) else error
+                failure = FedfoldError(f"cannot reach {_network.describe(url)}: {_network.explain(cause)}")
+                if isinstance(cause, ssl.SSLCertVerificationError):
                     raise failure from None
             failing_since = failing_since or time.monotonic()
             left = failing_since + self.patience - time.monotonic()

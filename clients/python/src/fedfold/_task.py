@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, SupportsFloat
 from numpy.typing import NDArray
 
 from fedfold import _submission, _tensors
+from fedfold._attachments import Attachments
 from fedfold._errors import FedfoldError
 from fedfold._http import log
 from fedfold._transfer import Transfers, digest
@@ -22,7 +23,7 @@ class Task:
     """One round's work: a model to train or evaluate, and a place to hand in the result."""
 
     def __init__(
-        self, assignment: dict[str, Any], transfers: Transfers, workspace: Workspace, regain: Callable[[], str | None]
+        self, assignment: dict[str, Any], transfers: Transfers, workspace: Workspace, attachments: Attachments, regain: Callable[[], str | None]
     ) -> None:
         self.id: str = assignment["id"]
         self.job: str = assignment["job"]
@@ -31,6 +32,8 @@ class Task:
         self.config: dict[str, Any] = assignment["config"]
         self.deadline = datetime.datetime.fromisoformat(assignment["deadline"].replace("Z", "+00:00"))
         self._extras = assignment.get("extras")
+        self._pins = assignment.get("attachments", {})
+        self._attachments = attachments
         self._transfers = transfers
         self._workspace = workspace
         self._regain = regain
@@ -50,6 +53,10 @@ class Task:
     def arrays(self) -> dict[str, NDArray[Any]]:
         """The model for NumPy. BF16 comes as float32, and `submit` narrows it again."""
         return _tensors.load_arrays(self.model_file)
+
+    def attachment(self, name: str) -> Path:
+        """One of the job's attachments. It is downloaded once, checked against its SHA-256, and kept."""
+        return self._attachments.fetch(self.job, name, self._pins)
 
     def extras(self) -> dict[str, NDArray[Any]]:
         """The job's extra tensors, such as Scaffold's control variate. There are none before a round has closed."""

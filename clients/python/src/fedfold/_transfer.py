@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import hashlib
 import threading
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -28,6 +29,13 @@ def digest(path: Path) -> dict[str, int]:
     for block in _blocks(path, 0, size):
         crc = zlib.crc32(block, crc)
     return {"size": size, "crc32": crc}
+
+
+def sha256(path: Path) -> str:
+    state = hashlib.sha256()
+    for block in _blocks(path, 0, path.stat().st_size):
+        state.update(block)
+    return state.hexdigest()
 
 
 def _blocks(path: Path, offset: int, length: int) -> Iterator[bytes]:

@@ -1,24 +1,33 @@
 package io.fedfold.client;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fedfold.client.internal.Api;
 import io.fedfold.client.internal.Downloader;
 import io.fedfold.client.internal.Http;
+import io.fedfold.client.internal.Network;
 import io.fedfold.client.internal.RemoteFile;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.Paths;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.NoSuchElementException;
 import java.util.Optional;
 import java.util.Set;
+import java.util.logging.Logger;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -35,13 +44,16 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class FedfoldClient implements Iterable<Task>, AutoCloseable {
-    private static final System.Logger LOG = System.getLogger(FedfoldClient.class.getName());
+    private static final Logger LOG = Logger.getLogger(FedfoldClient.class.getName());
+    private static final String VERSION = "0.1.0";
 
     /** Brief, since an exception of the caller's may be waiting to surface. */
     private static final Duration PATIENCE_ON_CLOSE = Duration.ofSeconds(2);
 
     private final Api api;
-    private final String checkInPath;
+    private final String populationPath;
+    private final AttachmentCache attachments;
+    private final @Nullable Runnable enrol;
     private final ObjectNode checkInBody = Api.object();
     private final Duration longestWait;
     private final Path workFolder;
@@ -51,32 +63,30 @@ public final class FedfoldClient implements Iterable<Task>, AutoCloseable {
     private String lastReason = "";
 
     private FedfoldClient(Builder builder) throws IOException {
-        Http http = new Http(builder.patience, warning -> LOG.log(System.Logger.Level.WARNING, warning));
-        api = new Api(http, setting(builder.url, "FEDFOLD_URL"), key(builder.key));
-        checkInPath = "/populations/" + Api.segment(setting(builder.population, "FEDFOLD_POPULATION")) + "/check-in";
+        String url = builder.setting("FEDFOLD_URL");
+        populationPath = "/populations/" + Api.segment(builder.setting("FEDFOLD_POPULATION"));
+        Http http = new Http(new Network(builder.settings), builder.patience, LOG::warning);
+        String key = builder.key();
+        api = new Api(http, url, key);
+        String deviceKey = builder.deviceKey;
+        enrol = deviceKey == null
+                ? null
+                : () -> api.withKey(deviceKey)
+                        .post(populationPath + "/devices", Api.object().put("key", key));
+        checkInBody.put("version", builder.version);
         if (builder.tasks != null) {
             builder.tasks.forEach(checkInBody.putArray("tasks")::add);
+        }
+        String jobs = builder.settings.getOrDefault("FEDFOLD_JOBS", "").trim();
+        if (!jobs.isEmpty()) {
+            Stream.of(jobs.split("[\\s,]+")).forEach(checkInBody.putArray("jobs")::add);
         }
         longestWait = builder.longestWait;
         ownsWorkFolder = builder.workFolder == null;
         workFolder = builder.workFolder == null
                 ? Files.createTempDirectory("fedfold-client-")
                 : Files.createDirectories(builder.workFolder);
-    }
-
-    private static String key(@Nullable String given) throws IOException {
-        String file = System.getenv("FEDFOLD_CLIENT_KEY_FILE");
-        return given == null && file != null && System.getenv("FEDFOLD_CLIENT_KEY") == null
-                ? Files.readString(Path.of(file))
-                : setting(given, "FEDFOLD_CLIENT_KEY");
-    }
-
-    private static String setting(@Nullable String given, String variable) {
-        String value = given != null ? given : System.getenv(variable);
-        if (value == null || value.isBlank()) {
-            throw new IllegalStateException("set " + variable + ", or give the value to the builder");
-        }
-        return value;
+        attachments = new AttachmentCache(api, workFolder.resolve("attachments"));
     }
 
     public static Builder builder() {
@@ -86,37 +96,69 @@ public final class FedfoldClient implements Iterable<Task>, AutoCloseable {
     /** A task that was left without a result is reported as failed when the loop moves on, which frees its place. */
     @Override
     public Iterator<Task> iterator() {
-        return Stream.generate(this::nextTask)
-                .takeWhile(Optional::isPresent)
-                .map(Optional::get)
-                .iterator();
+        return new Iterator<>() {
+            private Optional<Task> ahead = Optional.empty();
+
+            @Override
+            public boolean hasNext() {
+                ahead = ahead.isPresent() ? ahead : nextTask();
+                return ahead.isPresent();
+            }
+
+            @Override
+            public Task next() {
+                Task task = hasNext() ? ahead.get() : null;
+                ahead = Optional.empty();
+                if (task == null) {
+                    throw new NoSuchElementException();
+                }
+                return task;
+            }
+        };
     }
 
     /** Blocks until there is work. Empty once the population has jobs and all have ended. */
     public Optional<Task> nextTask() {
+        for (CheckIn answer = checkIn(); ; answer = checkIn()) {
+            if (answer.task().isPresent() || answer.done()) {
+                return answer.task();
+            }
+            Http.sleep(answer.retryAfter());
+        }
+    }
+
+    /** Sends any saved update and asks for work once, without waiting for any. For a phone, whose system does the waiting. */
+    public CheckIn checkIn() {
         try {
             finishCurrent(api);
             sendSavedUpdates();
             while (current == null) {
-                if (assigned.isEmpty() && !checkIn()) {
-                    deleteWorkspacesBut(Set.of());
-                    return Optional.empty();
+                if (assigned.isEmpty()) {
+                    JsonNode answer = askForWork();
+                    if (assigned.isEmpty()) {
+                        return new CheckIn(
+                                Optional.empty(),
+                                Duration.ofMillis(Math.min(
+                                        longestWait.toMillis(),
+                                        1000
+                                                * answer.path("retry_after_seconds")
+                                                        .asLong())),
+                                answer.path("done").asBoolean());
+                    }
                 }
-                current = assigned.isEmpty() ? null : download(assigned.remove());
+                current = download(assigned.remove());
             }
-            return Optional.of(current);
+            return new CheckIn(Optional.of(current), Duration.ZERO, false);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
-    /** Returns false when there will be no more work. */
-    private boolean checkIn() throws IOException {
-        JsonNode answer = api.post(checkInPath, checkInBody);
-        boolean done = answer.path("done").asBoolean();
+    private JsonNode askForWork() throws IOException {
+        JsonNode answer = postCheckIn();
         String reason = answer.path("reason").asText("");
         if (!reason.isEmpty() && !reason.equals(lastReason)) {
-            LOG.log(System.Logger.Level.WARNING, "waiting: " + reason);
+            LOG.warning("waiting: " + reason);
         }
         lastReason = reason;
         Set<Workspace> wanted = new HashSet<>();
@@ -124,14 +166,35 @@ public final class FedfoldClient implements Iterable<Task>, AutoCloseable {
             assigned.add(assignment);
             wanted.add(Workspace.of(workFolder, assignment.path("id").asText()));
         }
-        if (!wanted.isEmpty()) {
+        if (!wanted.isEmpty() || answer.path("done").asBoolean()) {
             deleteWorkspacesBut(wanted);
-        } else if (!done) {
-            Http.sleep(Duration.ofMillis(Math.min(
-                    longestWait.toMillis(),
-                    1000 * answer.path("retry_after_seconds").asLong())));
         }
-        return !done;
+        return answer;
+    }
+
+    /** A device that the service does not know enrols first. */
+    private JsonNode postCheckIn() {
+        try {
+            return api.post(populationPath + "/check-in", checkInBody);
+        } catch (FedfoldException e) {
+            if (e.status() != 401 || enrol == null) {
+                throw e;
+            }
+            enrol.run();
+            return api.post(populationPath + "/check-in", checkInBody);
+        }
+    }
+
+    /** Writes a job's latest model as safetensors, which is the final one once the job has completed. */
+    public Path downloadModel(String job, Path target) {
+        String models = "/tasks/" + Api.segment(job) + "/models/";
+        int round = api.get(models + "latest").path("round").asInt();
+        try {
+            Downloader.download(api.http(), () -> RemoteFile.of(api.get(models + round)), target);
+            return target;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     /** Null if the round closed before the model was in. */
@@ -143,7 +206,7 @@ public final class FedfoldClient implements Iterable<Task>, AutoCloseable {
             if (!Files.exists(workspace.model())) {
                 new Downloader(api.http(), model.url(), () -> renewUrl(id)).download(model.digest(), workspace.model());
             }
-            return new Task(api, assignment, workspace);
+            return new Task(api, assignment, workspace, attachments);
         } catch (RoundOver e) {
             return null;
         }
@@ -172,7 +235,7 @@ public final class FedfoldClient implements Iterable<Task>, AutoCloseable {
                 if (!Submission.isFinal(e)) {
                     throw e;
                 }
-                LOG.log(System.Logger.Level.WARNING, "a saved update was not taken: " + e.getMessage());
+                LOG.warning("a saved update was not taken: " + e.getMessage());
             }
         }
     }
@@ -200,12 +263,11 @@ public final class FedfoldClient implements Iterable<Task>, AutoCloseable {
             try {
                 finishCurrent(api.withPatience(PATIENCE_ON_CLOSE));
             } catch (FedfoldException e) {
-                LOG.log(
-                        System.Logger.Level.WARNING,
-                        "the task's place stays taken until its lease ends: " + e.getMessage());
+                LOG.warning("the task's place stays taken until its lease ends: " + e.getMessage());
             } finally {
                 if (ownsWorkFolder && Files.exists(workFolder)) {
                     deleteWorkspacesBut(Set.of());
+                    new Workspace(attachments.folder()).delete();
                     Files.delete(workFolder);
                 }
             }
@@ -220,9 +282,9 @@ public final class FedfoldClient implements Iterable<Task>, AutoCloseable {
 
     /** The URL, population and key default to FEDFOLD_URL, FEDFOLD_POPULATION and FEDFOLD_CLIENT_KEY. */
     public static final class Builder {
-        private @Nullable String url;
-        private @Nullable String population;
-        private @Nullable String key;
+        private final Map<String, String> settings = new HashMap<>(System.getenv());
+        private @Nullable String deviceKey;
+        private String version = VERSION;
         private @Nullable List<String> tasks;
         private @Nullable Path workFolder;
         private Duration patience = Duration.ofHours(6);
@@ -230,19 +292,75 @@ public final class FedfoldClient implements Iterable<Task>, AutoCloseable {
 
         private Builder() {}
 
-        public Builder url(String value) {
-            url = value;
+        private String setting(String variable) {
+            String value = settings.getOrDefault(variable, "").trim();
+            if (value.isEmpty()) {
+                throw new IllegalStateException("set " + variable + ", or give the value to the builder");
+            }
+            return value;
+        }
+
+        private String key() throws IOException {
+            if (deviceKey != null) {
+                if (workFolder == null) {
+                    throw new IllegalStateException("a device needs a workFolder, in which it keeps its own key");
+                }
+                return DeviceIdentity.keyIn(Files.createDirectories(workFolder));
+            }
+            String file = settings.get("FEDFOLD_CLIENT_KEY_FILE");
+            return file == null || settings.containsKey("FEDFOLD_CLIENT_KEY")
+                    ? setting("FEDFOLD_CLIENT_KEY")
+                    : new String(Files.readAllBytes(Paths.get(file)), UTF_8);
+        }
+
+        private Builder set(String variable, Object value) {
+            settings.remove(variable.toLowerCase(Locale.ROOT));
+            settings.put(variable, value.toString());
             return this;
+        }
+
+        public Builder url(String value) {
+            return set("FEDFOLD_URL", value);
         }
 
         public Builder population(String value) {
-            population = value;
-            return this;
+            return set("FEDFOLD_POPULATION", value);
         }
 
         public Builder key(String value) {
-            key = value;
+            return set("FEDFOLD_CLIENT_KEY", value);
+        }
+
+        /** In place of a key: the client draws its own, keeps it in the work folder, and enrols with this one. */
+        public Builder deviceKey(String value) {
+            deviceKey = value;
             return this;
+        }
+
+        /** What a job's {@code min_client_version} is held to, such as the app's. The default is this library's. */
+        public Builder version(String value) {
+            version = value;
+            return this;
+        }
+
+        /** Takes part in these jobs alone, and ends when they have. The default is FEDFOLD_JOBS, or all. */
+        public Builder jobs(List<String> names) {
+            return set("FEDFOLD_JOBS", String.join(",", names));
+        }
+
+        /** As {@code http://user:password@host:port}. The default is HTTPS_PROXY, unless NO_PROXY names the host. */
+        public Builder proxy(String url) {
+            return set("HTTPS_PROXY", url).set("HTTP_PROXY", url).set("NO_PROXY", "");
+        }
+
+        /** A PEM file of authorities to trust beside the public ones. The default is FEDFOLD_CA_FILE. */
+        public Builder trust(Path authorities) {
+            return set(Network.CA_FILE, authorities);
+        }
+
+        /** PEM files. The defaults are FEDFOLD_CERT_FILE and FEDFOLD_CERT_KEY_FILE. */
+        public Builder certificate(Path certificate, Path key) {
+            return set(Network.CERT_FILE, certificate).set(Network.CERT_KEY_FILE, key);
         }
 
         /** Asks for these {@code assignment: multiple} jobs, in place of whichever single job is oldest. */

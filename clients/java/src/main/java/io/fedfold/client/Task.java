@@ -29,9 +29,11 @@ public final class Task {
     private final Api api;
     private final JsonNode assignment;
     private final Workspace workspace;
+    private final AttachmentCache attachments;
     private boolean reported;
 
-    Task(Api api, JsonNode assignment, Workspace workspace) {
+    Task(Api api, JsonNode assignment, Workspace workspace, AttachmentCache attachments) {
+        this.attachments = attachments;
         this.api = api;
         this.assignment = assignment;
         this.workspace = workspace;
@@ -74,6 +76,15 @@ public final class Task {
     public Map<String, Tensor> tensors() {
         try {
             return Safetensors.read(modelFile());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** One of the job's attachments. It is downloaded once, checked against its SHA-256, and kept in the work folder. */
+    public Path attachment(String name) {
+        try {
+            return attachments.fetch(job(), name, assignment.path("attachments"));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -200,7 +211,7 @@ public final class Task {
         if (!reported) {
             fail(through, "the client left this task without submitting");
         }
-        if (workspace.saved().isEmpty()) {
+        if (!workspace.saved().isPresent()) {
             workspace.delete();
         }
     }

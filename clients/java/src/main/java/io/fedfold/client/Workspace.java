@@ -16,6 +16,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** One assignment's files. A report on disk means that the update beside it is finished and only needs sending. */
@@ -32,7 +33,7 @@ record Workspace(Path folder) {
         try (Stream<Path> folders = Files.list(root)) {
             return folders.filter(folder -> folder.getFileName().toString().startsWith(PREFIX))
                     .map(Workspace::new)
-                    .toList();
+                    .collect(Collectors.toList());
         }
     }
 
@@ -60,9 +61,9 @@ record Workspace(Path folder) {
                 .put("format", 1)
                 .put("assignment", saved.assignmentId())
                 .set("result", saved.result());
-        Files.writeString(
+        Files.write(
                 draft,
-                json.toString(),
+                json.toString().getBytes(UTF_8),
                 StandardOpenOption.CREATE,
                 StandardOpenOption.TRUNCATE_EXISTING,
                 StandardOpenOption.SYNC);
@@ -91,7 +92,7 @@ record Workspace(Path folder) {
         forgetReport();
         if (Files.isDirectory(folder)) {
             try (Stream<Path> files = Files.list(folder)) {
-                for (Path file : files.toList()) {
+                for (Path file : files.collect(Collectors.toList())) {
                     Files.delete(file);
                 }
             }

@@ -3,10 +3,14 @@ package io.fedfold.core;
 import io.fedfold.core.access.Clients;
 import io.fedfold.core.access.DeviceKeys;
 import io.fedfold.core.access.Gate;
+import io.fedfold.core.access.OperatorKeys;
+import io.fedfold.core.audit.AuditLog;
 import io.fedfold.core.control.Attachments;
 import io.fedfold.core.control.Dispatcher;
+import io.fedfold.core.control.Forks;
 import io.fedfold.core.control.Importer;
 import io.fedfold.core.control.JobControl;
+import io.fedfold.core.control.Roster;
 import io.fedfold.core.file.Transfers;
 import io.fedfold.core.job.Jobs;
 import io.fedfold.core.message.Outbox;
@@ -14,6 +18,7 @@ import io.fedfold.core.message.Workbench;
 import io.fedfold.core.retention.Janitor;
 import io.fedfold.core.retention.Purger;
 import io.fedfold.core.round.Assigner;
+import io.fedfold.core.round.CheckIns;
 import io.fedfold.core.round.Checker;
 import io.fedfold.core.round.Committer;
 import io.fedfold.core.round.DeviceReporter;
@@ -25,11 +30,16 @@ import io.fedfold.core.round.Timers;
 import io.fedfold.core.snapshot.SnapshotPersistor;
 import io.fedfold.core.store.Stores;
 
-/** The services of one deployment, wired together. None of them holds state between calls. */
+/** The services of one deployment, wired together. None of them holds anything between calls that it could not read again. */
 public record Coordinator(
         Environment environment,
         Gate gate,
         Clients clients,
+        Roster roster,
+        OperatorKeys operatorKeys,
+        AuditLog audit,
+        Forks forks,
+        CheckIns checkIns,
         DeviceKeys deviceKeys,
         JobControl jobs,
         Attachments attachments,
@@ -53,20 +63,26 @@ public record Coordinator(
                 env.log());
         Clients clients = new Clients(stores.records(), env.clock());
         Timers timers = new Timers(bench);
-        SnapshotPersistor snapshots = new SnapshotPersistor(stores.records());
+        SnapshotPersistor snapshots = new SnapshotPersistor(stores.records(), env.clock());
         Purger purger = new Purger(bench, snapshots);
         Importer importer = new Importer(bench, timers, env.strategies());
         Committer committer = new Committer(bench);
+        Assigner assigner = new Assigner(bench, timers);
         Reporter reporter = new Reporter(bench, timers);
         return new Coordinator(
                 env,
-                new Gate(clients, env.adminKeyHash()),
+                new Gate(stores.records(), env.clock(), env.adminKeyHash()),
                 clients,
+                new Roster(bench, clients),
+                new OperatorKeys(stores.records(), env.clock()),
+                bench.audit(),
+                new Forks(bench),
+                new CheckIns(bench, assigner, clients, env.random()),
                 new DeviceKeys(stores.records(), env.clock()),
                 new JobControl(bench, timers, purger, env.random()),
                 new Attachments(bench),
                 importer,
-                new Assigner(bench, timers, env.random()),
+                assigner,
                 reporter,
                 new DeviceReporter(bench, reporter),
                 new Rounds(bench),

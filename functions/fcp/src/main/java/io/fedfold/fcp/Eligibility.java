@@ -1,7 +1,5 @@
 package io.fedfold.fcp;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.protobuf.Duration;
 import io.fedfold.core.Coordinator;
 import io.fedfold.core.access.Keys;
@@ -26,7 +24,7 @@ public record Eligibility(Coordinator coordinator) {
         List<Job> jobs =
                 all.live().stream().filter(job -> job.spec().fcp() != null).toList();
         ReturnTimes.Window soon = ReturnTimes.window(
-                new Jobs.Population(jobs, all.hasEndedJobs()),
+                new Jobs.Population(jobs, all.ended()),
                 coordinator.environment().clock().instant());
         long rest = jobs.stream().mapToLong(Eligibility::restSeconds).max().orElse(0);
         EligibilityEvalTaskResponse.Builder response = EligibilityEvalTaskResponse.newBuilder()
@@ -51,7 +49,7 @@ public record Eligibility(Coordinator coordinator) {
         JobSpec.Cohort cohort = job.spec().cohort();
         long longestRound =
                 Math.min(JobSpecJson.MAX_PERIOD.toSeconds(), cohort.deadline().toSeconds() * (1 + cohort.extensions()));
-        return Optional.ofNullable(requireNonNull(job.spec().fcp()).rest())
+        return Optional.ofNullable(job.spec().pacing().rest())
                 .map(rest -> rest.toSeconds())
                 .orElse(longestRound);
     }

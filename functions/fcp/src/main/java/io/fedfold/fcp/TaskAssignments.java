@@ -65,14 +65,16 @@ public record TaskAssignments(Coordinator coordinator) {
             Predicate<String> eligible)
             throws IOException {
         Predicate<Job> wanted = job -> job.spec().fcp() != null
-                && job.spec().fcp().admits(version.getVersionCode())
+                && job.spec().pacing().admits(version.getVersionCode())
                 && eligible.test(job.name());
         // A token names no attempt, so a device that failed needs a new session, which it starts anyway.
         Assigner.Applicant applicant =
-                new Assigner.Applicant(mode, wanted, job -> token(job, session).device(), false);
+                new Assigner.Applicant(mode, wanted, job -> token(job, session).device(), false, job -> false);
         List<TaskAssignment> assignments = new ArrayList<>();
-        for (Assigner.Place place :
-                coordinator.assigner().place(coordinator.assigner().population(device.population()), applicant)) {
+        for (Assigner.Place place : coordinator
+                .assigner()
+                .place(coordinator.assigner().population(device.population()), applicant)
+                .places()) {
             assignments.add(assignment(device, session, place.job()));
         }
         return assignments;

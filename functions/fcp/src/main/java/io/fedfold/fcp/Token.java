@@ -1,7 +1,7 @@
 package io.fedfold.fcp;
 
 import io.fedfold.core.input.RefusedException;
-import io.fedfold.core.store.Sha256;
+import io.fedfold.tensor.internal.Sha256;
 import java.util.EnumSet;
 
 /**

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.protobuf.Any;
 import io.fedfold.aws.AwsClients;
 import io.fedfold.aws.AwsSettings;
+import io.fedfold.core.access.Enrolment;
 import io.fedfold.core.access.Keys;
 import io.fedfold.core.input.RequestJson;
 import io.fedfold.core.job.Checkpoint;
@@ -48,6 +49,15 @@ final class Priming {
                         Instant.EPOCH)
                 .publishing(new Checkpoint(0, FileDigest.EMPTY, 0, null, null, null), Instant.EPOCH);
         roundTrip(job);
+        roundTrip(new Enrolment(
+                "priming",
+                "",
+                Instant.EPOCH,
+                Enrolment.State.ACTIVE,
+                null,
+                null,
+                new Enrolment.Sighting(Instant.EPOCH, null, Map.of()),
+                null));
         roundTrip(new Participation(
                 "priming",
                 List.of(new Participation.Attempt(

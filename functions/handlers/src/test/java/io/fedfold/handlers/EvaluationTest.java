@@ -67,11 +67,11 @@ class EvaluationTest {
                 .isEqualTo("3");
         federation.admin("GET /jobs/j/models/best").isRefused(404, "no best model");
         federation.pass(Duration.ofHours(3));
-        assertThat(federation.records.keys()).noneMatch(key -> key.partition().startsWith("count/"));
+        assertThat(federation.workingKeys()).noneMatch(key -> key.partition().startsWith("count/"));
         assertThat(federation.queues.pending()).isEmpty();
         federation.admin("DELETE /jobs/j").ok();
         federation.pass(Duration.ofHours(2));
-        assertThat(federation.records.keys()).allMatch(key -> key.partition().matches("(key|clients)/.*"));
+        assertThat(federation.workingKeys()).allMatch(key -> key.partition().matches("(key|clients)/.*"));
         assertThat(federation.blobs.keys("")).isEmpty();
     }
 

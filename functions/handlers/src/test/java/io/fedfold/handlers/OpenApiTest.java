@@ -70,7 +70,12 @@ class OpenApiTest {
         call("POST /populations/p/clients", "{'name':'a'}");
         call(
                 "POST /jobs",
-                "{'name':'j','population':'p','rounds':2,'clients':['a'],'keep_updates':true,'extra_tensors':true,'cohort':{'goal':1},'evaluation':{'every':1,'metric':'m','mode':'max'}}");
+                "{'name':'j','population':'p','rounds':2,'clients':['a'],'attachments':{'base':" + Federation.pin(model)
+                        + "},'keep_updates':true,'extra_tensors':true,'cohort':{'goal':1},'evaluation':{'every':1,'metric':'m','mode':'max'}}");
+        call("POST /keys", "{'name':'v','role':'viewer','expires_in':'1d'}");
+        call("POST /populations/p/clients/a/rotate", "{'overlap':'1h'}");
+        Stream.of("/populations/p/clients/a/suspend", "/populations/p/clients/a/resume", "/probe")
+                .forEach(path -> call("POST " + path, null));
         call("POST /jobs", "{'name':'devices','population':'q','rounds':1,'cohort':{'goal':1},'protocols':['fcp']}");
         for (String path : List.of("/jobs/j/attachments/plan", "/jobs/j")) {
             federation.put(call("POST " + path + "/upload", file), model);
@@ -93,7 +98,11 @@ class OpenApiTest {
                                 .asText() + "/result",
                 "{'weight':1,'metrics':{'m':1}}");
         federation.drain();
-        String keyId = call("POST /populations/p/device-keys", "{}").path("id").asText();
+        JsonNode deviceKey = call("POST /populations/p/device-keys", "{'max_devices':1}");
+        String keyId = deviceKey.path("id").asText();
+        call("POST /populations/p/devices", deviceKey.path("key").asText(), "{'key':'the-key-of-a-device'}");
+        call("PATCH /jobs/j", "{'config':{'rate':1}}");
+        call("POST /jobs", "{'name':'fork','population':'p','rounds':1,'cohort':{'goal':1},'from':'j@1'}");
         Stream.of(
                         "/jobs",
                         "/jobs/j",
@@ -104,6 +113,9 @@ class OpenApiTest {
                         "/jobs/j/rounds/1/updates",
                         "/jobs/j/models/best",
                         "/tasks/j/models/latest",
+                        "/tasks/j/attachments/base",
+                        "/keys",
+                        "/audit",
                         "/populations/p/clients",
                         "/populations/p/device-keys",
                         "/snapshots")
@@ -113,6 +125,8 @@ class OpenApiTest {
         Stream.of(
                         "/snapshots/j",
                         "/snapshots",
+                        "/keys/v",
+                        "/probe",
                         "/jobs/j",
                         "/populations/p/clients/a",
                         "/populations/p/device-keys/" + keyId)
@@ -126,6 +140,10 @@ class OpenApiTest {
     }
 
     private JsonNode call(String line, Object body) {
+        return call(line, Federation.ADMIN_KEY, body);
+    }
+
+    private JsonNode call(String line, String key, Object body) {
         String[] parts = line.split(" ", -1);
         String path = api.path("paths")
                 .propertyStream()
@@ -139,7 +157,7 @@ class OpenApiTest {
                     operation.at("/requestBody/content/application~1json/schema"),
                     RequestJson.parse(body.toString().replace('\'', '"').getBytes(UTF_8)));
         }
-        Answer answer = federation.admin(line, body);
+        Answer answer = federation.invoker.call(line, key, body);
         assertFits(operation.at("/responses/" + answer.status() + "/content/application~1json/schema"), answer.ok());
         exercised.add(parts[0] + " " + path);
         return answer.json();

@@ -84,7 +84,7 @@ class RetentionTest {
     @ValueSource(strings = {"upload", "aggregation", "killed worker"})
     void cancellingAndDeletingLeavesNothing(String during) throws IOException {
         Site site = federation.site("a");
-        List<RecordKey> beforeJob = federation.records.keys();
+        List<RecordKey> beforeJob = federation.workingKeys();
         federation.start("'rounds':30,'cohort':{'goal':1},'strategy':'Momentum'", MODEL);
         IntStream.range(0, 12).forEach(round -> runRound());
         Work work = site.take();
@@ -108,7 +108,7 @@ class RetentionTest {
         federation.put(upload, MODEL);
         federation.pass(Duration.ofMinutes(61));
         assertThat(federation.blobs.keys("")).isEmpty();
-        assertThat(federation.records.keys()).isEqualTo(beforeJob);
+        assertThat(federation.workingKeys()).isEqualTo(beforeJob);
         assertThat(federation.queues.pending()).isEmpty();
         assertThat(scratch).isEmptyDirectory();
     }

@@ -1,5 +1,6 @@
 package io.fedfold.tensor;
 
+import io.fedfold.tensor.internal.Buffers;
 import io.fedfold.tensor.internal.ByteChannels;
 import io.fedfold.tensor.internal.HeaderReader;
 import io.fedfold.tensor.internal.HeaderWriter;
@@ -39,7 +40,7 @@ public final class Safetensors {
             }
             ByteBuffer data = ByteBuffer.allocate((int) info.bytes());
             ByteChannels.readFully(channel, data);
-            tensors.put(info.name(), new Tensor(info.dtype(), info.shape(), data.clear()));
+            tensors.put(info.name(), new Tensor(info.dtype(), info.shape(), Buffers.clear(data)));
         }
         return tensors;
     }

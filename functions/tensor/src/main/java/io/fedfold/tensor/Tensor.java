@@ -1,5 +1,6 @@
 package io.fedfold.tensor;
 
+import io.fedfold.tensor.internal.Buffers;
 import io.fedfold.tensor.internal.TensorInfo;
 import io.fedfold.tensor.internal.Values;
 import java.nio.ByteBuffer;
@@ -7,6 +8,7 @@ import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -57,12 +59,12 @@ public final class Tensor {
                     bytes.remaining() + " bytes are no whole number of " + dtype + " values");
         }
         Tensor tensor = allocate(dtype, bytes.remaining() / dtype.bytes(), shape);
-        tensor.data.put(0, bytes, bytes.position(), bytes.remaining());
+        tensor.data.duplicate().put(bytes.duplicate());
         return tensor;
     }
 
     private static Tensor allocate(DType dtype, int count, long[] dimensions) {
-        List<Long> shape = Arrays.stream(dimensions).boxed().toList();
+        List<Long> shape = Arrays.stream(dimensions).boxed().collect(Collectors.toList());
         if (shape.stream().anyMatch(size -> size < 0) || TensorInfo.count(shape) != count) {
             throw new IllegalArgumentException("shape " + shape + " does not hold " + count + " values");
         }
@@ -84,7 +86,7 @@ public final class Tensor {
 
     /** A read-only view of the little-endian bytes. */
     public ByteBuffer bytes() {
-        return data.asReadOnlyBuffer().clear().order(ByteOrder.LITTLE_ENDIAN);
+        return Buffers.clear(data.asReadOnlyBuffer()).order(ByteOrder.LITTLE_ENDIAN);
     }
 
     /** A copy of a floating-point tensor's values. */

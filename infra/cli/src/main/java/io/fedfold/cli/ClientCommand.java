@@ -4,13 +4,15 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.fedfold.client.internal.Api;
 import io.fedfold.core.access.Keys;
 import java.security.SecureRandom;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
         name = "client",
-        description = "Enrol and revoke training clients.",
+        description = "Enrol, suspend and revoke training clients.",
         footerHeading = "%nExamples:%n",
         footer = {"  fedfold client add site-a --population hospitals"})
 final class ClientCommand {
@@ -33,12 +35,37 @@ final class ClientCommand {
 
     @Command(description = "List a population's clients.")
     void list() {
-        remote.printList("clients", remote.api().list(path(), "clients"), "name", "created_at");
+        remote.printList(
+                "clients", remote.api().list(path(), "clients"), "name", "state", "last_seen", "version", "created_at");
     }
 
-    @Command(description = "Revoke a client's key at once.")
+    @Command(description = "Give a client a new key, and print it. The old one works on for a while.")
+    void rotate(
+            @Parameters(paramLabel = "NAME") String name,
+            @Option(names = "--overlap", paramLabel = "DURATION", description = "For how long. Default: 1d.") @Nullable
+                    String overlap) {
+        JsonNode client = remote.api()
+                .post(
+                        path(name) + "/rotate",
+                        Api.object().put("key", Keys.draw(new SecureRandom())).put("overlap", overlap));
+        remote.progress(
+                "the old key works until " + client.path("old_key_until").asText());
+        remote.print(client, client.path("key").asText());
+    }
+
+    @Command(description = "Give a client no work, and let no round wait for it.")
+    void suspend(@Parameters(paramLabel = "NAME") String name) {
+        remote.print(remote.api().post(path(name) + "/suspend", Api.object()), "suspended " + name);
+    }
+
+    @Command(description = "End a client's suspension.")
+    void resume(@Parameters(paramLabel = "NAME") String name) {
+        remote.print(remote.api().post(path(name) + "/resume", Api.object()), "resumed " + name);
+    }
+
+    @Command(description = "Revoke a client's key at once, and drop any update of it that is not sealed yet.")
     void revoke(@Parameters(paramLabel = "NAME") String name) {
-        JsonNode result = remote.api().delete(path() + "/" + Api.segment(name));
+        JsonNode result = remote.api().delete(path(name));
         if (!result.path("existed").asBoolean()) {
             throw new IllegalStateException(
                     "there is no client named '" + name + "' in this population; it may be revoked already");
@@ -48,5 +75,9 @@ final class ClientCommand {
 
     private String path() {
         return population.path(remote) + "/clients";
+    }
+
+    private String path(String client) {
+        return path() + "/" + Api.segment(client);
     }
 }

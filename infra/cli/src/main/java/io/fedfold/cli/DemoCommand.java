@@ -6,10 +6,9 @@ import io.fedfold.client.internal.Api;
 import io.fedfold.core.access.Keys;
 import io.fedfold.handlers.log.JsonLog;
 import io.fedfold.local.LocalDeployment;
+import io.fedfold.local.host.Endpoint;
 import io.fedfold.local.store.DataFolder;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.SecureRandom;
@@ -40,8 +39,7 @@ final class DemoCommand implements Callable<Integer> {
         JsonLog log = new JsonLog(events::add, InstantSource.system(), false, null);
         try (TemporaryFolder scratch = TemporaryFolder.create();
                 DataFolder data = DataFolder.open(scratch.path().resolve("data"));
-                LocalDeployment deployment = LocalDeployment.inFolder(
-                        data, new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), adminKey, log)) {
+                LocalDeployment deployment = LocalDeployment.inFolder(data, Endpoint.loopback(), adminKey, log)) {
             double accuracy =
                     new Demo(deployment.host().url().toString(), adminKey, scratch.path(), remote::progress).run(model);
             remote.progress("wrote " + model);

@@ -13,15 +13,25 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
 /** The admin routes of one job. */
-public record JobApi(Api api, String name) {
+public record JobApi(Api api, String name, String root) {
     private static final Duration START_POLL = Duration.ofMillis(500);
 
+    public JobApi(Api api, String name) {
+        this(api, name, "/jobs/");
+    }
+
+    /** Only its models can be read this way. */
+    static JobApi ofParticipant(Api api, String name) {
+        return new JobApi(api, name, "/tasks/");
+    }
+
     public String path() {
-        return "/jobs/" + Api.segment(name);
+        return root + Api.segment(name);
     }
 
     public JsonNode status() {
@@ -34,14 +44,13 @@ public record JobApi(Api api, String name) {
 
     /** Uploads a draft's first model, and returns once the job has started. */
     public JsonNode start(Path model) throws IOException {
-        return start(model, Map.of());
+        return start(JobFiles.of(model));
     }
 
     /** A draft whose files are refused is removed, or it would hold the name against the corrected job. */
-    JsonNode startOrRemove(Path model, Map<String, Path> attachments) throws IOException {
+    JsonNode startOrRemove(JobFiles files) throws IOException {
         try {
-            attach(attachments);
-            return start(model);
+            return start(files);
         } catch (FedfoldException e) {
             if ((e.status() == 400 || e.status() == 413)
                     && status().path("state").asText().equals("draft")) {
@@ -51,10 +60,13 @@ public record JobApi(Api api, String name) {
         }
     }
 
-    /** A restored draft also takes its {@code state} and {@code extras}. */
-    JsonNode start(Path model, Map<String, Path> companions) throws IOException {
-        ObjectNode files = upload(path(), model);
-        for (Map.Entry<String, Path> companion : companions.entrySet()) {
+    private JsonNode start(JobFiles all) throws IOException {
+        attach(all.forDevices());
+        for (Path attachment : all.attachments().values()) {
+            upload(path(), attachment);
+        }
+        ObjectNode files = upload(path(), all.model());
+        for (Map.Entry<String, Path> companion : all.companions().entrySet()) {
             files.set(companion.getKey(), upload(path(), companion.getValue()));
         }
         JsonNode job = api.post(path() + "/start", files);
@@ -69,7 +81,7 @@ public record JobApi(Api api, String name) {
         return job;
     }
 
-    /** Uploads a draft's attachments, by name. */
+    /** Uploads a draft's files for devices, by name. */
     public void attach(Map<String, Path> files) throws IOException {
         for (Map.Entry<String, Path> file : files.entrySet()) {
             String path = attachmentPath(file.getKey());
@@ -77,7 +89,21 @@ public record JobApi(Api api, String name) {
         }
     }
 
-    String attachmentPath(String attachment) {
+    List<String> deviceFiles() {
+        return api.list(path() + "/attachments", "attachments").stream()
+                .map(file -> file.path("name").asText())
+                .toList();
+    }
+
+    JsonNode deviceFile(String file) {
+        return api.get(attachmentPath(file));
+    }
+
+    JsonNode attachment(String attachment) {
+        return api.get(ofParticipant(api, name).attachmentPath(attachment));
+    }
+
+    private String attachmentPath(String attachment) {
         return path() + "/attachments/" + Api.segment(attachment);
     }
 

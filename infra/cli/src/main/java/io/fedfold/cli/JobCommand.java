@@ -1,5 +1,6 @@
 package io.fedfold.cli;
 
+import com.fasterxml.jackson.core.JsonPointer;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fedfold.cli.files.JobFile;
@@ -8,8 +9,6 @@ import io.fedfold.client.internal.Api;
 import io.fedfold.core.input.Fields;
 import io.fedfold.core.job.FoldRules;
 import io.fedfold.core.strategy.Strategies;
-import io.fedfold.core.strategy.StrategySpec;
-import io.fedfold.fcp.TaskFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,12 +17,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -48,33 +48,55 @@ final class JobCommand {
     }
 
     @Command(
-            description = "Create a job, upload its initial model and start it. Safe to repeat.",
+            description = "Change a job from its next round on. Raising rounds reopens a completed one.",
             footerHeading = "%nExamples:%n",
-            footer = {"  fedfold job create job.yaml --model initial.safetensors"})
-    void create(
-            @Parameters(paramLabel = "JOB_FILE", description = "YAML or JSON.") Path jobFile,
-            @Option(names = "--model", required = true, paramLabel = "FILE", description = ModelFile.FORMATS)
-                    Path modelFile,
-            @Mixin AttachmentOptions options)
+            footer = {
+                "  fedfold job update digits --rounds 40",
+                "  fedfold job update digits --set cohort.goal=8 --set config.learning_rate=0.05"
+            })
+    void update(
+            @Parameters(paramLabel = "JOB") String name,
+            @Parameters(paramLabel = "FILE", arity = "0..1", description = "A job file, or part of one.") @Nullable
+                    Path file,
+            @Option(names = "--rounds", paramLabel = "N") @Nullable Integer rounds,
+            @Option(
+                            names = "--set",
+                            paramLabel = "KEY=VALUE",
+                            description = "A path with dots, and YAML. null removes the key.")
+                    @Nullable
+                    Map<String, String> values)
             throws IOException {
-        Map<String, Path> attachments = options.files();
-        JsonNode spec = JobFile.read(jobFile);
-        Api api = remote.api();
-        // The model is checked first, so that a bad one leaves no draft behind.
-        try (ModelFile model = ModelFile.open(modelFile)) {
-            JsonNode created = api.post("/jobs", spec);
-            if (created.has("fcp") ? !attachments.containsKey(TaskFiles.PLAN) : !attachments.isEmpty()) {
-                remote.progress(
-                        created.has("fcp")
-                                ? "warning: without --plan, the stock Federated Compute client abandons the task"
-                                : "warning: without protocols: [fcp], no device gets the attachments");
-            }
-            JobText.budget(created).ifPresent(remote::progress);
-            remote.progress("uploading " + Files.size(model.safetensors()) + " bytes");
-            JsonNode job = new JobApi(remote.patientApi(), created.path("name").asText())
-                    .startOrRemove(model.safetensors(), attachments);
-            remote.print(job, JobText.headline(job));
+        ObjectNode patch = file == null ? Api.object() : JobDocument.read(file).json();
+        Optional.ofNullable(rounds).ifPresent(count -> patch.put("rounds", count));
+        Objects.<Map<String, String>>requireNonNullElse(values, Map.of()).forEach((path, value) -> {
+            JsonPointer pointer = JsonPointer.compile(
+                    "/" + path.replace("~", "~0").replace("/", "~1").replace('.', '/'));
+            patch.withObject(pointer.head()).set(pointer.last().getMatchingProperty(), JobFile.value(value));
+        });
+        if (patch.isEmpty()) {
+            throw new IllegalArgumentException("give a file, --rounds or --set");
         }
+        JobApi api = new JobApi(remote.api(), name);
+        JsonNode job = api.api().patch(api.path(), patch);
+        remote.print(
+                job,
+                () -> Stream.concat(Stream.of(JobText.headline(job)), JobText.pending(job).stream())
+                        .toList());
+    }
+
+    @Command(
+            description =
+                    "Write a job's settings, models, metrics and audit log to a folder, and show the final model's SHA-256.")
+    void export(
+            @Parameters(paramLabel = "JOB") String name,
+            @Option(names = "--out", required = true, paramLabel = "DIR") Path out)
+            throws IOException {
+        new JobApi(remote.api(), name).status();
+        JsonNode result = new JobExport(new JobApi(remote.patientApi(), name), out, remote::progress).write();
+        remote.print(
+                result,
+                "wrote " + result.path("models") + " models to " + out + "; model " + result.path("round")
+                        + " has SHA-256 " + result.path("sha256").asText());
     }
 
     @Command(description = "List all jobs.")
@@ -156,17 +178,10 @@ final class JobCommand {
             @Option(names = "--round", paramLabel = "N", description = "Default: all.") @Nullable Integer only)
             throws IOException {
         JsonNode job = new JobApi(remote.api(), name).status();
-        ObjectNode parameters = (ObjectNode) job.get("strategy");
-        String strategy = parameters.remove("name").asText();
-        StrategySpec spec = new StrategySpec(
-                strategy,
-                parameters
-                        .propertyStream()
-                        .collect(Collectors.toMap(
-                                Map.Entry::getKey, field -> field.getValue().asDouble())));
+
         RoundVerifier verifier = new RoundVerifier(
                 new JobApi(remote.patientApi(), name),
-                strategies.create(spec),
+                strategies,
                 FoldRules.read(Fields.strict(Api.object().set("buffers", job.get("buffers")), "buffers"))
                         .isBuffer());
         int first = only != null ? only : job.path("first_model").asInt() + 1;
@@ -201,6 +216,7 @@ final class JobCommand {
                 : api.get("/populations/" + job.path("population").asText() + "/clients?limit=500")
                         .path("clients")
                         .valueStream()
+                        .filter(client -> client.path("state").asText().equals("active"))
                         .map(client -> client.path("name"));
         return expected.map(JsonNode::asText).filter(name -> !seen.contains(name));
     }

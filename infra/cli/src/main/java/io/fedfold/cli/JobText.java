@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -88,9 +89,17 @@ final class JobText {
                             : ""));
         }
         if (awaiting.has("until")) {
+            JsonNode cohort = job.at("/in_force/cohort").isObject() ? job.at("/in_force/cohort") : job.path("cohort");
             long valid = clients.stream().filter(JobText::isValid).count();
-            lines.add(valid + " valid, of a goal of " + job.at("/cohort/goal").asInt() + " and a minimum of "
-                    + job.at("/cohort/minimum").asInt());
+            lines.add(valid + " valid, of a goal of " + cohort.path("goal").asInt() + " and a minimum of "
+                    + cohort.path("minimum").asInt()
+                    + (job.path("required").isEmpty()
+                            ? ""
+                            : "; required: "
+                                    + job.path("required")
+                                            .valueStream()
+                                            .map(JsonNode::asText)
+                                            .collect(Collectors.joining(", "))));
         }
         if (!job.path("absent").isEmpty()) {
             lines.add("not checked in: "
@@ -111,6 +120,7 @@ final class JobText {
             lines.add("the best model is " + job.at("/scores/best/round") + ", with "
                     + job.at("/evaluation/metric").asText() + " " + job.at("/scores/best/value"));
         }
+        pending(job).ifPresent(lines::add);
         budget(job).ifPresent(lines::add);
         devices(job).ifPresent(lines::add);
         problems(job.path("last_round")).forEach(lines::add);
@@ -153,5 +163,12 @@ final class JobText {
                         budget.path("rounds"),
                         job.path("rounds"),
                         budget.path("final_epsilon").asDouble()));
+    }
+
+    static Optional<String> pending(JsonNode job) {
+        return Optional.of(job.path("in_force"))
+                .filter(JsonNode::isObject)
+                .map(old -> "from the next round on, it has a new "
+                        + old.propertyStream().map(Map.Entry::getKey).collect(Collectors.joining(", ")));
     }
 }

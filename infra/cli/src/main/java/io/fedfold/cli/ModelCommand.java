@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fedfold.cli.files.ModelFile;
 import io.fedfold.client.internal.Api;
 import io.fedfold.tensor.internal.FileDigest;
+import io.fedfold.tensor.internal.Sha256;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,7 +30,7 @@ final class ModelCommand {
         this.remote = remote;
     }
 
-    @Command(description = "Download a model. A cut download resumes.")
+    @Command(description = "Download a model. A cut download resumes. A participant can use FEDFOLD_CLIENT_KEY.")
     void get(
             @Parameters(paramLabel = "JOB") String name,
             @Option(
@@ -41,12 +42,23 @@ final class ModelCommand {
             @Mixin ModelOutput output)
             throws IOException {
         Path out = output.path();
-        JsonNode model = new JobApi(remote.api(), name).model(Api.segment(round));
-        output.write(model.path("round").asInt(), file -> new JobApi(remote.patientApi(), name).download(model, file));
+        boolean participant = remote.isParticipant();
+        JsonNode model = (participant ? JobApi.ofParticipant(remote.siteApi(), name) : new JobApi(remote.api(), name))
+                .model(Api.segment(round));
+        output.write(
+                model.path("round").asInt(),
+                file -> (participant
+                                ? JobApi.ofParticipant(remote.gatewayApi(), name)
+                                : new JobApi(remote.patientApi(), name))
+                        .download(model, file));
         ObjectNode result = Api.file(FileDigest.of(out))
                 .put("round", model.path("round").asInt())
+                .put("sha256", Sha256.hex(out))
                 .put("path", out.toString());
-        remote.print(result, "wrote model " + model.path("round").asInt() + " to " + out);
+        remote.print(
+                result,
+                "wrote model " + model.path("round").asInt() + " to " + out + ", with SHA-256 "
+                        + result.path("sha256").asText());
     }
 
     @Command(description = "Check a model, and write it in another format. Needs no deployment.")

@@ -15,7 +15,6 @@ import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -69,7 +68,7 @@ final class OpenflCommand {
                     "/snapshots",
                     Api.object().put("format", 1).put("round", done).set("spec", imported.job()));
             enrol(api, imported.job());
-            JsonNode job = new JobApi(remote.patientApi(), name).startOrRemove(model, Map.of());
+            JsonNode job = new JobApi(remote.patientApi(), name).startOrRemove(JobFiles.of(model));
             imported.notes().forEach(note -> remote.progress("note: " + note));
             remote.print(job, JobText.headline(job));
         }
@@ -119,7 +118,7 @@ final class OpenflCommand {
             @Mixin GatewayTlsOptions tls)
             throws IOException, InterruptedException {
         GatewaySettings settings = new GatewaySettings(
-                ServeCommand.address(host, port),
+                EndpointOptions.address(host, port),
                 tls.security(remote::progress),
                 federation,
                 aggregator.or(() -> federation.map(id -> "aggregator_" + id)),

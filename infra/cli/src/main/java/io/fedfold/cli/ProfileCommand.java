@@ -39,7 +39,8 @@ final class ProfileCommand {
             throws IOException {
         Names.require("profile", name);
         Profiles.Profile given = remote.unsaved(population);
-        new Api(new Http(Duration.ZERO, warning -> {}), given.url(), given.adminKey()).get("/jobs?limit=1");
+        new Api(new Http(remote.network(), Duration.ZERO, warning -> {}), given.url(), given.adminKey())
+                .get("/jobs?limit=1");
         ObjectNode profile = Api.object()
                 .put("url", given.url())
                 .put("admin_key", given.adminKey())

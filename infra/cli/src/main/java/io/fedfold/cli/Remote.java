@@ -4,6 +4,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fedfold.client.internal.Api;
 import io.fedfold.client.internal.Http;
+import io.fedfold.client.internal.Network;
+import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -45,21 +47,43 @@ final class Remote {
     }
 
     Api api() {
-        return api(new Http(PATIENCE, warning -> {}));
+        return api(new Http(network(), PATIENCE, warning -> {}));
     }
 
     /** Rides out an outage. Use {@link #api} for the first call, so that a wrong URL fails at once. */
     Api patientApi() {
-        return api(new Http(LONG_PATIENCE, this::progress, new TransferMeter(this::progress)));
+        return api(new Http(network(), LONG_PATIENCE, this::progress, new TransferMeter(this::progress)));
     }
 
     /** Rides out any outage, and takes a client's key where there is no admin's. */
     Api gatewayApi() {
-        Http http = new Http(Duration.ofDays(365), this::progress);
-        return terminal.variable("FEDFOLD_CLIENT_KEY")
-                .filter(key -> terminal.variable("FEDFOLD_ADMIN_KEY").isEmpty())
-                .map(key -> new Api(http, url(), key))
-                .orElseGet(() -> api(http));
+        Http http = new Http(network(), Duration.ofDays(365), this::progress);
+        return isParticipant() ? new Api(http, url(), clientKey().orElseThrow()) : api(http);
+    }
+
+    /** Whether there is only a client's key. */
+    boolean isParticipant() {
+        return terminal.variable("FEDFOLD_ADMIN_KEY").isEmpty() && clientKey().isPresent();
+    }
+
+    /** With a client's key if there is one. */
+    Api siteApi() {
+        return clientKey()
+                .map(key -> new Api(
+                        new Http(network(), PATIENCE, warning -> {}, new TransferMeter(this::progress)), url(), key))
+                .orElseGet(this::api);
+    }
+
+    private Optional<String> clientKey() {
+        return terminal.variable("FEDFOLD_CLIENT_KEY");
+    }
+
+    Network network() {
+        return new Network(terminal.environment());
+    }
+
+    PrintWriter out() {
+        return terminal.out();
     }
 
     private Optional<Profiles.Profile> namedProfile() {

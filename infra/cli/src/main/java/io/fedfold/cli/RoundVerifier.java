@@ -3,6 +3,7 @@ package io.fedfold.cli;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fedfold.client.FedfoldException;
 import io.fedfold.client.internal.Downloader;
 import io.fedfold.client.internal.RemoteFile;
@@ -22,20 +23,24 @@ import io.fedfold.core.fold.Tuning;
 import io.fedfold.core.store.ByteSource;
 import io.fedfold.core.strategy.OrderStatistic;
 import io.fedfold.core.strategy.Selection;
+import io.fedfold.core.strategy.Strategies;
 import io.fedfold.core.strategy.Strategy;
+import io.fedfold.core.strategy.StrategySpec;
 import io.fedfold.tensor.TensorFormatException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Folds a committed round again on this machine, from its manifest and kept updates, and compares every byte. */
-record RoundVerifier(JobApi job, Strategy strategy, Predicate<String> isBuffer) {
+record RoundVerifier(JobApi job, Strategies strategies, Predicate<String> isBuffer) {
     /** What a round's check came to. */
     enum Finding {
         IDENTICAL,
@@ -70,6 +75,7 @@ record RoundVerifier(JobApi job, Strategy strategy, Predicate<String> isBuffer) 
     private Optional<String> recompute(int round, JsonNode summary) throws IOException {
 
         int groups = (summary.path("counted").asInt() + Manifest.GROUP_SIZE - 1) / Manifest.GROUP_SIZE;
+        Strategy strategy = strategy(summary.has("strategy") ? summary : job.status());
         List<Input> firstGroup = group(round, 0);
         Terms all = new Terms(groups, index -> index == 0 ? firstGroup : group(round, index));
         ByteSource previous = requireNonNull(source(round - 1, ""));
@@ -89,7 +95,13 @@ record RoundVerifier(JobApi job, Strategy strategy, Predicate<String> isBuffer) 
         ByteSource state = source(round - 1, "/state");
         Step step = weight == 0
                 ? Step.none(strategy, state)
-                : new Step(round, statistic == null ? terms.weight() : 1, strategy, state, isBuffer, null);
+                : new Step(
+                        summary.path("step").asInt(round),
+                        statistic == null ? terms.weight() : 1,
+                        strategy,
+                        state,
+                        isBuffer,
+                        null);
         Comparison models = new Comparison("the model", source(round, ""));
         Comparison states = new Comparison("the strategy's state", source(round, "/state"));
         Plan plan = Plan.of(model.layout().header().dataBytes(), groups, Tuning.standard());
@@ -104,6 +116,16 @@ record RoundVerifier(JobApi job, Strategy strategy, Predicate<String> isBuffer) 
             }
         }
         return Optional.empty();
+    }
+
+    private Strategy strategy(JsonNode owner) {
+        ObjectNode parameters = owner.get("strategy").deepCopy();
+        return strategies.create(new StrategySpec(
+                parameters.remove("name").asText(),
+                parameters
+                        .propertyStream()
+                        .collect(Collectors.toMap(
+                                Map.Entry::getKey, field -> field.getValue().asDouble()))));
     }
 
     private static Terms orderStatistic(RobustFold robust, OrderStatistic statistic, Plan whole, Layout.Range range)

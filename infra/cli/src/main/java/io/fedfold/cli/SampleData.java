@@ -6,6 +6,7 @@ import io.fedfold.client.internal.Api;
 import io.fedfold.core.Coordinator;
 import io.fedfold.core.Environment;
 import io.fedfold.core.access.Caller;
+import io.fedfold.core.access.ClientId;
 import io.fedfold.core.file.DiskOffload;
 import io.fedfold.core.file.PartedFile;
 import io.fedfold.core.fold.Model;
@@ -17,6 +18,7 @@ import io.fedfold.core.job.JobRef;
 import io.fedfold.core.job.JobSpecJson;
 import io.fedfold.core.message.Message;
 import io.fedfold.core.round.AssignmentId;
+import io.fedfold.core.round.CheckIns;
 import io.fedfold.core.round.Report;
 import io.fedfold.core.store.BlobKeys;
 import io.fedfold.core.store.BlobStore;
@@ -43,6 +45,7 @@ import java.time.InstantSource;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.random.RandomGenerator;
@@ -85,13 +88,13 @@ public final class SampleData {
                 .map(this::create)
                 .toList();
         for (String site : List.of("site-a", "site-b", "site-c")) {
-            coordinator.clients().enrol(new Caller.Client(POPULATION, site), "sample-key-of-" + site);
+            coordinator.clients().enrol(Caller.Admin.ROOT, new ClientId(POPULATION, site), "sample-key-of-" + site);
         }
         for (JobRef job : jobs) {
             byte[] model = model(job.name().equals("importing") ? 2_200_000 : 4, 0);
             new PartedFile(BlobKeys.initialUpload(job.round(0), digest(model)), model.length)
                     .write(blobs, ByteSource.of(model));
-            coordinator.importer().start(job.name(), digest(model), null, null);
+            coordinator.importer().start(Caller.Admin.ROOT, job.name(), digest(model), null, null);
         }
         upload(jobs.get(0), "site-a");
         report(jobs.get(0), "site-b");
@@ -107,13 +110,13 @@ public final class SampleData {
                 handle(new Message.Advance(job, Message.Scrutiny.HINT));
             }
         }
-        coordinator.jobs().delete("deleted");
+        coordinator.jobs().delete(Caller.Admin.ROOT, "deleted");
         seedDevices(jobs.get(6));
     }
 
     /** Two devices are at work, and a third has uploaded. */
     private void seedDevices(JobRef job) throws IOException {
-        coordinator.deviceKeys().add(POPULATION, "sample-key-of-devices", null);
+        coordinator.deviceKeys().add(Caller.Admin.ROOT, POPULATION, "sample-key-of-devices", null, 10);
         Device device = new Device(POPULATION, URI.create("https://fedfold.example.com"));
         for (String session : List.of("at-work", "giving-up", "uploaded")) {
             new TaskAssignments(coordinator)
@@ -145,13 +148,17 @@ public final class SampleData {
         json.put("protocols", name.equals("devices") ? "fcp" : "native");
         return coordinator
                 .jobs()
-                .create(JobSpecJson.read(json, Strategies.BUILT_IN), Job.Origin.NEW)
+                .create(Caller.Admin.ROOT, JobSpecJson.read(json, Strategies.BUILT_IN), Job.Origin.NEW)
                 .job()
                 .ref();
     }
 
     private FileDigest upload(JobRef job, String site) throws IOException {
-        coordinator.assigner().checkIn(new Caller.Client(POPULATION, site), Set.of(job.name()));
+        coordinator
+                .checkIns()
+                .checkIn(
+                        coordinator.gate().clientIn(POPULATION, Caller.Admin.ROOT, Optional.of(site)),
+                        new CheckIns.Request(Set.of(job.name()), null, ""));
         byte[] update = model(4, 1);
         new PartedFile(BlobKeys.update(job.round(1), site, 1, digest(update)), update.length)
                 .write(blobs, ByteSource.of(update));
@@ -160,7 +167,7 @@ public final class SampleData {
 
     private void report(JobRef job, String site) throws IOException {
         Report report = new Report.Update(upload(job, site), 100, Map.of("loss", 0.5), false);
-        coordinator.reporter().report(new Caller.Admin(), new AssignmentId(job, 1, site, 1), report);
+        coordinator.reporter().report(Caller.Admin.ROOT, new AssignmentId(job, 1, site, 1), report);
     }
 
     private void handle(Message message) throws IOException {

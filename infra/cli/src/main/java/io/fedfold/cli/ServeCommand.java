@@ -4,14 +4,15 @@ import io.fedfold.aws.AwsSettings;
 import io.fedfold.core.access.Keys;
 import io.fedfold.handlers.log.JsonLog;
 import io.fedfold.local.LocalDeployment;
+import io.fedfold.local.host.Endpoint;
 import io.fedfold.local.store.DataFolder;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -24,11 +25,8 @@ final class ServeCommand implements Callable<Integer> {
 
     private final Terminal terminal;
 
-    @Option(names = "--port", paramLabel = "N", description = "0 picks a free one. Default: 8470.")
-    private int port = 8470;
-
-    @Option(names = "--host", paramLabel = "ADDRESS", description = "The address to listen on. Default: 127.0.0.1.")
-    private String host = "127.0.0.1";
+    @Mixin
+    private final EndpointOptions options = new EndpointOptions();
 
     @Option(names = "--data", paramLabel = "DIR", description = "Where everything is kept. Default: ./fedfold-data.")
     private Path data = Path.of("fedfold-data");
@@ -49,17 +47,18 @@ final class ServeCommand implements Callable<Integer> {
     /** There is no shutdown hook: stopping at any moment is the case that the design is for. */
     @Override
     public Integer call() throws IOException, InterruptedException {
-        InetSocketAddress address = address(host, port);
-        if (!address.getAddress().isLoopbackAddress()) {
+        Endpoint endpoint = options.endpoint();
+        if (endpoint.tls() == null && !endpoint.address().getAddress().isLoopbackAddress()) {
             terminal.err()
-                    .println("warning: keys and models cross the network in plain HTTP; put a TLS proxy in front");
+                    .println(
+                            "warning: keys and models cross the network in plain HTTP; give --tls-cert, or put a TLS proxy in front");
         }
         JsonLog log = new JsonLog(terminal.err()::println, InstantSource.system(), verbose, null);
         try (DataFolder folder = DataFolder.open(data);
                 LocalDeployment deployment = aws
                         ? LocalDeployment.onAws(
-                                new AwsSettings(terminal.environment()), folder, address, adminKey(folder), log)
-                        : LocalDeployment.inFolder(folder, address, adminKey(folder), log)) {
+                                new AwsSettings(terminal.environment()), folder, endpoint, adminKey(folder), log)
+                        : LocalDeployment.inFolder(folder, endpoint, adminKey(folder), log)) {
             terminal.out().println("fedfold is serving at " + deployment.host().url());
             terminal.err().println("the dashboard is at the same address");
             deployment.host().join();
@@ -77,13 +76,5 @@ final class ServeCommand implements Callable<Integer> {
             terminal.err().println("warning: FEDFOLD_ADMIN_KEY is short enough to guess");
         }
         return given.get();
-    }
-
-    static InetSocketAddress address(String host, int port) {
-        InetSocketAddress address = new InetSocketAddress(host, port);
-        if (address.isUnresolved()) {
-            throw new IllegalArgumentException("--host: cannot resolve '" + host + "'");
-        }
-        return address;
     }
 }

@@ -37,7 +37,8 @@ import java.util.zip.ZipOutputStream;
 
 /** An exported snapshot: a zip of its document, its model, and any state, extra tensors and attachments. */
 final class SnapshotArchive {
-    private static final String ATTACHMENTS = "attachments/";
+    private static final String FOR_DEVICES = "attachments/";
+    private static final String PINNED = "pinned/";
     private static final String DOCUMENT = "snapshot.json";
     private static final Map<String, String> ENTRY_BY_FIELD =
             new TreeMap<>(Map.of("model", "model.safetensors", "state", "state.f64", "extras", "extras.safetensors"));
@@ -45,7 +46,7 @@ final class SnapshotArchive {
     private SnapshotArchive() {}
 
     /** What an archive holds, unpacked and checked. */
-    record Contents(JsonNode document, Path model, Map<String, Path> companions, Map<String, Path> attachments) {}
+    record Contents(JsonNode document, JobFiles files) {}
 
     /** Returns the document. {@code target} appears only once it is whole. */
     static JsonNode export(Api api, String path, Path target) throws IOException {
@@ -61,10 +62,18 @@ final class SnapshotArchive {
                     }
                 }
                 JobApi job = new JobApi(api, document.path("job").asText());
-                for (JsonNode listed : api.list(job.path() + "/attachments", "attachments")) {
-                    String name = listed.path("name").asText();
-                    Supplier<JsonNode> download = () -> api.get(job.attachmentPath(name));
-                    add(zip, ATTACHMENTS + name, api, download, download.get(), scratch);
+                for (String name : job.deviceFiles()) {
+                    add(zip, FOR_DEVICES + name, api, () -> job.deviceFile(name), job.deviceFile(name), scratch);
+                }
+                for (Map.Entry<String, JsonNode> pin :
+                        document.at("/spec/attachments").properties()) {
+                    add(
+                            zip,
+                            PINNED + pin.getKey(),
+                            api,
+                            () -> job.attachment(pin.getKey()),
+                            job.attachment(pin.getKey()),
+                            scratch);
                 }
                 zip.putNextEntry(new ZipEntry(DOCUMENT));
                 zip.write(document.toPrettyString().getBytes(UTF_8));
@@ -108,7 +117,12 @@ final class SnapshotArchive {
                 }
             }
             return new Contents(
-                    document, extract(zip, document, "model", folder), companions, extractAttachments(zip, folder));
+                    document,
+                    new JobFiles(
+                            extract(zip, document, "model", folder),
+                            companions,
+                            extractAll(zip, FOR_DEVICES, folder),
+                            extractAll(zip, PINNED, folder)));
         } catch (ZipException | EOFException | RefusedException e) {
             throw new IOException(archive + " is not an intact snapshot: " + e.getMessage(), e);
         }
@@ -125,16 +139,16 @@ final class SnapshotArchive {
     }
 
     /** No name in the archive becomes a path. */
-    private static Map<String, Path> extractAttachments(ZipFile zip, Path folder) throws IOException {
+    private static Map<String, Path> extractAll(ZipFile zip, String prefix, Path folder) throws IOException {
         Map<String, Path> files = new TreeMap<>();
         for (ZipEntry entry : Collections.list(zip.entries())) {
-            if (entry.getName().startsWith(ATTACHMENTS) && !entry.isDirectory()) {
+            if (entry.getName().startsWith(prefix) && !entry.isDirectory()) {
                 Path file = Files.createTempDirectory(folder, "attachment").resolve("file");
                 Files.copy(zip.getInputStream(entry), file);
                 if (FileDigest.of(file).crc32() != entry.getCrc()) {
                     throw new ZipException(entry.getName() + " fails its CRC-32");
                 }
-                files.put(entry.getName().substring(ATTACHMENTS.length()), file);
+                files.put(entry.getName().substring(prefix.length()), file);
             }
         }
         return files;

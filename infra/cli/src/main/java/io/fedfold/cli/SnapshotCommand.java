@@ -84,9 +84,7 @@ final class SnapshotCommand {
             }
             String created =
                     api.post(SNAPSHOTS, contents.document()).path("name").asText();
-            JobApi draft = new JobApi(remote.patientApi(), created);
-            draft.attach(contents.attachments());
-            JsonNode job = draft.start(contents.model(), contents.companions());
+            JsonNode job = new JobApi(remote.patientApi(), created).startOrRemove(contents.files());
             remote.print(job, JobText.headline(job));
         }
     }

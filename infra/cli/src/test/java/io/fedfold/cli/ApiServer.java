@@ -74,7 +74,7 @@ final class ApiServer implements AutoCloseable {
                 "--disable-admission-plugins=ServiceAccount");
     }
 
-    private static int freePort() throws IOException {
+    static int freePort() throws IOException {
         try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             return socket.getLocalPort();
         }

@@ -44,9 +44,8 @@ class ArchitectureTest {
                 "io.fedfold.client..",
                 "io.fedfold.tensor..",
                 "com.google.protobuf..",
-                "io.grpc..",
-                "org.bouncycastle..");
-        dependsOnlyOn("io.fedfold.client..", "io.fedfold.tensor..");
+                "io.grpc..");
+        dependsOnlyOn("io.fedfold.client..", "io.fedfold.tensor..", "okhttp3..", "okio..");
         dependsOnlyOn("io.fedfold.kubeflow..", "io.fedfold.client..", "io.fedfold.core..", "io.fabric8..");
         noClasses()
                 .that()

@@ -38,7 +38,10 @@ final class Authority {
 
     /** The key is written as PKCS #1, as OpenFL writes it. */
     Identity issue(String commonName) throws Exception {
-        KeyPair keys = newKeys();
+        return issue(commonName, newKeys());
+    }
+
+    Identity issue(String commonName, KeyPair keys) throws Exception {
         Identity identity = new Identity(folder.resolve(commonName + ".crt"), folder.resolve(commonName + ".key"));
         sign(new X500Name("O=hospital,CN=" + commonName), keys, identity.certificate());
         write(keys.getPrivate(), identity.key());

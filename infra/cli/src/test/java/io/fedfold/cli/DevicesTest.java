@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fedfold.client.internal.Api;
 import io.fedfold.client.internal.Http;
+import io.fedfold.client.internal.Network;
 import io.fedfold.core.job.CheckpointFormat;
 import io.fedfold.core.job.FcpSettings;
 import io.fedfold.core.testing.Eventually;
@@ -78,7 +79,10 @@ class DevicesTest {
     @Test
     void theRequestsOfUpstreamsClientAreServedAsItSentThem() throws IOException {
         try (TestServer server = new TestServer(scratch)) {
-            new Api(new Http(Duration.ZERO, warning -> {}), server.url().toString(), TestServer.ADMIN_KEY)
+            new Api(
+                            new Http(Network.DIRECT, Duration.ZERO, warning -> {}),
+                            server.url().toString(),
+                            TestServer.ADMIN_KEY)
                     .post(
                             "/populations/p/device-keys",
                             Api.object().put("key", "test-key").put("alias", "a/b c"));

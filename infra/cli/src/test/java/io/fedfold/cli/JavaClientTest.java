@@ -3,6 +3,7 @@ package io.fedfold.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.fedfold.client.FedfoldClient;
 import io.fedfold.client.Task;
 import io.fedfold.client.UpdateRejectedException;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -211,5 +213,48 @@ class JavaClientTest {
 
             assertThat(controls).containsExactly("", "[2.0]", "[4.0]");
         }
+    }
+
+    @Test
+    void aPhoneThatIsKilledBetweenAnyTwoStepsGoesOnAsTheSameDevice() throws IOException {
+        server.createJob(ONE_ROUND + "check_in_interval: 1h", Models.vector(1));
+        String appKey =
+                server.shell().run("device-key", "add", "--max-devices", 2).ok();
+        try (FlakyLink link = new FlakyLink(server.url().getPort())) {
+            // No client is ever closed: the system kills an app without warning.
+            Function<String, FedfoldClient> wake = phone -> FedfoldClient.builder()
+                    .url(link.url())
+                    .population("p")
+                    .deviceKey(appKey)
+                    .workFolder(scratch.resolve(phone))
+                    .patience(Duration.ZERO)
+                    .build();
+            link.dropReplies(start -> start.startsWith("HTTP/1.1 200"));
+            assertThatThrownBy(wake.apply("a")::checkIn).hasMessageContaining("cannot reach");
+            link.dropReplies(start -> start.startsWith("HTTP/1.1 206"));
+            assertThatThrownBy(wake.apply("a")::checkIn).hasMessageContaining("cannot reach");
+            link.dropReplies(start -> false);
+            String id = wake.apply("a").checkIn().task().orElseThrow().id();
+            assertThat(wake.apply("b").checkIn().retryAfter())
+                    .isBetween(Duration.ofMinutes(30), Duration.ofMinutes(90));
+            Task again = wake.apply("a").checkIn().task().orElseThrow();
+            link.allow(0);
+            assertThatThrownBy(() -> again.submit(vector(2), 1, Map.of())).hasMessageContaining("cannot reach");
+            link.allow(Long.MAX_VALUE);
+
+            assertThat(wake.apply("a").checkIn().task()).isEmpty();
+
+            server.shell().run("job", "watch", "j").ok();
+            assertThat(again.id()).isEqualTo(id);
+            assertThat(wake.apply("b").downloadModel("j", scratch.resolve("final")))
+                    .hasBinaryContent(Models.vector(2));
+            assertThatThrownBy(wake.apply("c")::checkIn).hasMessageContaining("cap of 2");
+        }
+        JsonNode clients = server.shell().run("client", "list", "--json").json();
+        assertThat(clients.findValuesAsText("version")).hasSize(2).containsOnly(System.getProperty("fedfold.version"));
+        server.shell()
+                .run("device-key", "revoke", clients.findPath("device_key").asText(), "--devices")
+                .ok();
+        assertThat(server.shell().run("client", "list").ok()).isEqualTo("no clients");
     }
 }

@@ -231,13 +231,7 @@ class KubeflowClusterTest {
 
     @Test
     void theWorkersCommandsRunUnchangedAndFinishAJobTogether() throws Exception {
-        Path python = Prerequisites.program("python3");
-        Prerequisites.require(
-                new ProcessBuilder(python.toString(), "-c", "import numpy")
-                                .start()
-                                .waitFor()
-                        == 0,
-                "NumPy is missing; .ci/run installs it");
+        Prerequisites.pythonWith("numpy");
         String awkward = "it's \"$HOME\" $$ $(FEDFOLD_URL) `id` \\n é\n  second line\n";
         Path storage = Files.createDirectory(scratch.resolve("storage"));
         Files.writeString(storage.resolve("train.py"), """

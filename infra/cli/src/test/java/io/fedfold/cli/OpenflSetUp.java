@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fedfold.client.internal.Api;
 import io.fedfold.client.internal.Http;
+import io.fedfold.client.internal.Network;
 import io.fedfold.core.testing.Models;
 import io.fedfold.openfl.AggregatorClient;
 import io.fedfold.openfl.TaggedTensor;
@@ -101,7 +102,10 @@ final class OpenflSetUp implements AutoCloseable {
     }
 
     Api api(String with) {
-        return new Api(new Http(Duration.ZERO, warning -> {}), server.url().toString(), with);
+        return new Api(
+                new Http(Network.DIRECT, Duration.ZERO, warning -> {}),
+                server.url().toString(),
+                with);
     }
 
     JsonNode round(int number) {

@@ -8,14 +8,13 @@ import io.fedfold.core.testing.Momentum;
 import io.fedfold.handlers.Backend;
 import io.fedfold.handlers.log.JsonLog;
 import io.fedfold.local.LocalDeployment;
+import io.fedfold.local.host.Endpoint;
 import io.fedfold.local.host.Functions;
 import io.fedfold.local.host.LocalHost;
 import io.fedfold.local.host.Wiring;
 import io.fedfold.local.store.DataFolder;
 import io.fedfold.local.store.LocalStores;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -36,6 +35,10 @@ final class TestServer implements AutoCloseable {
     private final LocalHost host;
 
     TestServer(Path scratch) throws IOException {
+        this(scratch, Endpoint.loopback());
+    }
+
+    TestServer(Path scratch, Endpoint endpoint) throws IOException {
         this.scratch = scratch;
         Wiring wiring = Wiring.packaged();
         JsonLog log = new JsonLog(line -> {}, InstantSource.system(), false, null);
@@ -55,12 +58,7 @@ final class TestServer implements AutoCloseable {
                 standard.offload());
         Backend backend = new Backend(Coordinator.of(environment), log);
         host = new LocalHost(
-                new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
-                wiring,
-                new Functions(wiring, function -> backend),
-                stores.queues(),
-                stores,
-                log);
+                endpoint, wiring, new Functions(wiring, function -> backend), stores.queues(), stores, log);
     }
 
     URI url() {

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.SecretBuilder;
 import io.fedfold.core.access.Keys;
-import io.fedfold.core.store.Sha256;
+import io.fedfold.tensor.internal.Sha256;
 import java.net.URL;
 import java.util.Base64;
 import java.util.Map;

@@ -9,13 +9,13 @@ import io.fedfold.core.file.DiskOffload;
 import io.fedfold.core.store.Stores;
 import io.fedfold.handlers.Backend;
 import io.fedfold.handlers.log.JsonLog;
+import io.fedfold.local.host.Endpoint;
 import io.fedfold.local.host.Functions;
 import io.fedfold.local.host.LocalHost;
 import io.fedfold.local.host.Wiring;
 import io.fedfold.local.store.DataFolder;
 import io.fedfold.local.store.LocalStores;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.time.InstantSource;
 
 /** A host and the stores that it serves. */
@@ -29,7 +29,7 @@ public final class LocalDeployment implements AutoCloseable {
     }
 
     /** Keeps everything in the folder, which stays the caller's to close. */
-    public static LocalDeployment inFolder(DataFolder folder, InetSocketAddress address, String adminKey, JsonLog log)
+    public static LocalDeployment inFolder(DataFolder folder, Endpoint endpoint, String adminKey, JsonLog log)
             throws IOException {
         Wiring wiring = Wiring.packaged();
         LocalStores stores = LocalStores.open(folder, InstantSource.system(), wiring.maxDeliveries());
@@ -38,7 +38,12 @@ public final class LocalDeployment implements AutoCloseable {
             return new LocalDeployment(
                     stores::close,
                     new LocalHost(
-                            address, wiring, new Functions(wiring, function -> backend), stores.queues(), stores, log));
+                            endpoint,
+                            wiring,
+                            new Functions(wiring, function -> backend),
+                            stores.queues(),
+                            stores,
+                            log));
         } catch (IOException | RuntimeException e) {
             stores.close();
             throw e;
@@ -47,7 +52,7 @@ public final class LocalDeployment implements AutoCloseable {
 
     /** Keeps everything in DynamoDB, S3 and SQS, or whatever the settings' endpoints are. The folder holds only scratch files. */
     public static LocalDeployment onAws(
-            AwsSettings settings, DataFolder folder, InetSocketAddress address, String adminKey, JsonLog log)
+            AwsSettings settings, DataFolder folder, Endpoint endpoint, String adminKey, JsonLog log)
             throws IOException {
         Wiring wiring = Wiring.packaged();
         AwsClients clients = AwsClients.of(settings);
@@ -56,7 +61,7 @@ public final class LocalDeployment implements AutoCloseable {
             return new LocalDeployment(
                     clients::close,
                     new LocalHost(
-                            address, wiring, new Functions(wiring, function -> backend), clients.queues(), null, log));
+                            endpoint, wiring, new Functions(wiring, function -> backend), clients.queues(), null, log));
         } catch (IOException | RuntimeException e) {
             clients.close();
             throw e;

@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fedfold.handlers.log.JsonLog;
+import io.fedfold.local.host.Endpoint;
 import io.fedfold.local.host.Wiring;
 import io.fedfold.local.store.DataFolder;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.file.Path;
 import java.time.InstantSource;
@@ -34,7 +34,7 @@ class LocalHostTest {
         folder = DataFolder.open(path);
         deployment = LocalDeployment.inFolder(
                 folder,
-                new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
+                Endpoint.loopback(),
                 "key",
                 new JsonLog(System.err::println, InstantSource.system(), false, null));
     }

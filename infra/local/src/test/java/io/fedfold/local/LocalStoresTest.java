@@ -17,6 +17,7 @@ import io.fedfold.core.testing.Eventually;
 import io.fedfold.core.testing.ManualClock;
 import io.fedfold.handlers.Backend;
 import io.fedfold.handlers.log.JsonLog;
+import io.fedfold.local.host.Endpoint;
 import io.fedfold.local.host.Functions;
 import io.fedfold.local.host.LocalHost;
 import io.fedfold.local.host.Wiring;
@@ -24,7 +25,6 @@ import io.fedfold.local.store.DataFolder;
 import io.fedfold.local.store.LocalStores;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -116,7 +116,7 @@ class LocalStoresTest {
             JsonLog log = new JsonLog(System.err::println, clock, false, null);
             Backend backend = LocalDeployment.backend(stores.stores(), folder, "unused", log);
             host = new LocalHost(
-                    new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
+                    Endpoint.loopback(),
                     wiring,
                     new Functions(wiring, function -> backend),
                     stores.queues(),

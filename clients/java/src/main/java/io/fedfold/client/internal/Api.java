@@ -1,19 +1,23 @@
 package io.fedfold.client.internal;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fedfold.client.FedfoldException;
 import io.fedfold.tensor.internal.FileDigest;
-import java.net.URI;
-import java.net.URLEncoder;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Iterator;
 import java.util.List;
+import java.util.NoSuchElementException;
+import okhttp3.HttpUrl;
+import okhttp3.MediaType;
+import okhttp3.Request;
+import okhttp3.RequestBody;
+import org.jspecify.annotations.Nullable;
 
 /** The JSON API of one deployment, under one key. */
 public final class Api {
@@ -23,7 +27,7 @@ public final class Api {
 
     public Api(Http http, String url, String key) {
         this.http = http;
-        this.key = key.strip();
+        this.key = key.trim();
 
         if (!this.key.matches("[ -~]+")) {
             throw new IllegalArgumentException("the key must be printable ASCII");
@@ -33,11 +37,11 @@ public final class Api {
 
     /** Returns the deployment's own URL, without the API's prefix. */
     public static String requireUrl(String url) {
-        if (!url.strip().matches("(?i)https?://[\\w.\\[\\]:-]+(/[\\w./$~-]*)?")) {
+        if (!url.trim().matches("(?i)https?://[\\w.\\[\\]:-]+(/[\\w./$~-]*)?")) {
             throw new IllegalArgumentException(
                     "the URL must look like https://host or http://host:port, not '" + url + "'");
         }
-        return url.strip().replaceFirst("(/api/v1)?/*$", "");
+        return url.trim().replaceFirst("(/api/v1)?/*$", "");
     }
 
     public String url() {
@@ -48,13 +52,26 @@ public final class Api {
         return new Api(http.withPatience(patience), base, key);
     }
 
+    public Api withKey(String other) {
+        return new Api(http, base, other);
+    }
+
     public Http http() {
         return http;
     }
 
     /** Escapes a name for use in a path or a query. */
     public static String segment(String name) {
-        return URLEncoder.encode(name, UTF_8).replace("+", "%20");
+        // An HTTP client would resolve these, escaped or not, and so call another route.
+        if (name.matches("\\.\\.?")) {
+            throw new IllegalArgumentException("'" + name + "' cannot be a name");
+        }
+        return requireNonNull(new HttpUrl.Builder()
+                .scheme("http")
+                .host("host")
+                .addQueryParameter(name, null)
+                .build()
+                .encodedQuery());
     }
 
     public static ObjectNode object() {
@@ -66,45 +83,70 @@ public final class Api {
     }
 
     public JsonNode get(String path) {
-        return call("GET", path, HttpRequest.BodyPublishers.noBody());
+        return call("GET", path, null);
     }
 
     public JsonNode post(String path, JsonNode body) {
-        return call("POST", path, HttpRequest.BodyPublishers.ofString(body.toString()));
+        return call("POST", path, body);
     }
 
     public JsonNode put(String path, JsonNode body) {
-        return call("PUT", path, HttpRequest.BodyPublishers.ofString(body.toString()));
+        return call("PUT", path, body);
+    }
+
+    public JsonNode patch(String path, JsonNode body) {
+        return call("PATCH", path, body);
     }
 
     public JsonNode delete(String path) {
-        return call("DELETE", path, HttpRequest.BodyPublishers.noBody());
+        return call("DELETE", path, null);
     }
 
-    /** Follows {@code next} to the end of a list. */
     public List<JsonNode> list(String path, String field) {
-        List<JsonNode> items = new ArrayList<>();
-        String next = "";
-        while (next != null) {
-            JsonNode page = get(path + (path.contains("?") ? "&" : "?") + "limit=500&next=" + segment(next));
-            page.path(field).forEach(items::add);
-            next = page.path("next").textValue();
-        }
-        return items;
+        List<JsonNode> all = new ArrayList<>();
+        items(path, field).forEach(all::add);
+        return all;
     }
 
-    private JsonNode call(String method, String path, HttpRequest.BodyPublisher body) {
-        HttpRequest request = HttpRequest.newBuilder(URI.create(base + path))
-                .method(method, body)
+    /** Follows {@code next} to the end of a list, holding one page at a time. */
+    public Iterable<JsonNode> items(String path, String field) {
+        return () -> new Iterator<>() {
+            private Iterator<JsonNode> page = Collections.emptyIterator();
+            private @Nullable String next = "";
+
+            @Override
+            public boolean hasNext() {
+                while (!page.hasNext() && next != null) {
+                    JsonNode json = get(path + (path.contains("?") ? "&" : "?") + "limit=500&next=" + segment(next));
+                    page = json.path(field).iterator();
+                    next = json.path("next").textValue();
+                }
+                return page.hasNext();
+            }
+
+            @Override
+            public JsonNode next() {
+                if (!hasNext()) {
+                    throw new NoSuchElementException();
+                }
+                return page.next();
+            }
+        };
+    }
+
+    private JsonNode call(String method, String path, @Nullable JsonNode body) {
+        Answer answer = http.send(new Request.Builder()
+                .url(base + path)
+                .method(
+                        method,
+                        body == null ? null : RequestBody.create(body.toString(), MediaType.get("application/json")))
                 .header("Authorization", "Bearer " + key)
-                .header("Content-Type", "application/json")
-                .build();
-        HttpResponse<byte[]> response = http.send(request, 0);
-        if (response.statusCode() / 100 != 2) {
-            throw Http.refusal(response);
+                .build());
+        if (!answer.isSuccess()) {
+            throw answer.refusal();
         }
-        return Http.json(response)
+        return answer.json()
                 .orElseThrow(() -> new FedfoldException(
-                        response.statusCode(), base + " did not answer with JSON; is it a fedfold deployment?", null));
+                        answer.status(), base + " did not answer with JSON; is it a fedfold deployment?", null));
     }
 }

@@ -5,8 +5,6 @@ import io.fedfold.tensor.internal.ByteChannels;
 import io.fedfold.tensor.internal.FileDigest;
 import java.io.IOException;
 import java.net.URI;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -14,6 +12,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.function.Supplier;
+import okhttp3.Request;
 
 /** Fetches a file range by range, renewing its URL when that expires. */
 public final class Downloader {
@@ -27,6 +26,12 @@ public final class Downloader {
         this.http = http;
         this.url = url;
         this.renew = renew;
+    }
+
+    /** For a file that {@code link} names afresh each time. */
+    public static void download(Http http, Supplier<RemoteFile> link, Path target) throws IOException {
+        RemoteFile file = link.get();
+        new Downloader(http, file.url(), () -> link.get().url()).download(file.digest(), target);
     }
 
     /** S3 answers 403 when a URL has expired, and 400 when the credentials that signed it have. */
@@ -62,17 +67,17 @@ public final class Downloader {
     }
 
     public synchronized byte[] read(long offset, int length) {
-        HttpResponse<byte[]> response = get(offset, length);
-        if (mayHaveExpired(response.statusCode()) || response.statusCode() == 404) {
+        Answer response = get(offset, length);
+        if (mayHaveExpired(response.status()) || response.status() == 404) {
             url = renew.get();
             response = get(offset, length);
         }
-        if (response.statusCode() / 100 != 2) {
-            throw Http.refusal(response);
+        if (!response.isSuccess()) {
+            throw response.refusal();
         }
         if (response.body().length != length) {
             throw new FedfoldException(
-                    response.statusCode(),
+                    response.status(),
                     "asked for " + length + " bytes and got " + response.body().length
                             + "; is a proxy dropping the Range header?",
                     null);
@@ -80,11 +85,10 @@ public final class Downloader {
         return response.body();
     }
 
-    private HttpResponse<byte[]> get(long offset, int length) {
-        return http.send(
-                HttpRequest.newBuilder(url)
-                        .header("Range", "bytes=" + offset + "-" + (offset + length - 1))
-                        .build(),
-                length);
+    private Answer get(long offset, int length) {
+        return http.send(new Request.Builder()
+                .url(url.toString())
+                .header("Range", "bytes=" + offset + "-" + (offset + length - 1))
+                .build());
     }
 }

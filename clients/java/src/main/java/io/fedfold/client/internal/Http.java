@@ -1,39 +1,31 @@
 package io.fedfold.client.internal;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.fedfold.client.FedfoldException;
 import java.io.IOException;
 import java.net.ConnectException;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
 import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.Objects;
-import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLHandshakeException;
+import javax.net.ssl.SSLPeerUnverifiedException;
+import okhttp3.HttpUrl;
+import okhttp3.OkHttpClient;
+import okhttp3.Request;
+import okhttp3.Response;
 
 /** Sends requests, and repeats them through outages. That is safe because every call of the API is safe to repeat. */
 public final class Http {
-    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
-    private static final long LEAST_TIMEOUT_SECONDS = 40;
-    private static final long SLOWEST_BYTES_PER_SECOND = 16_000;
     private static final long FIRST_PAUSE_MILLIS = 100;
     private static final long LONGEST_PAUSE_MILLIS = 30_000;
-    private static final ObjectMapper JSON = new ObjectMapper();
 
-    private final HttpClient client;
+    private final Network network;
+    private final OkHttpClient client;
     private final Duration patience;
     private final Consumer<String> warnings;
     private final Meter meter;
@@ -45,57 +37,46 @@ public final class Http {
     }
 
     /** Gives up on a request once it has been failing for {@code patience}. */
-    public Http(Duration patience, Consumer<String> warnings) {
-        this(patience, warnings, (verb, done, total) -> {});
+    public Http(Network network, Duration patience, Consumer<String> warnings) {
+        this(network, patience, warnings, (verb, done, total) -> {});
     }
 
-    public Http(Duration patience, Consumer<String> warnings, Meter meter) {
-        this(
-                HttpClient.newBuilder()
-                        .version(HttpClient.Version.HTTP_1_1)
-                        .connectTimeout(CONNECT_TIMEOUT)
-                        .build(),
-                patience,
-                warnings,
-                meter);
+    public Http(Network network, Duration patience, Consumer<String> warnings, Meter meter) {
+        this(network, network.client(), patience, warnings, meter);
     }
 
-    private Http(HttpClient client, Duration patience, Consumer<String> warnings, Meter meter) {
-        this.meter = meter;
+    private Http(Network network, OkHttpClient client, Duration patience, Consumer<String> warnings, Meter meter) {
+        this.network = network;
         this.client = client;
         this.patience = patience;
         this.warnings = warnings;
+        this.meter = meter;
     }
 
     Http withPatience(Duration other) {
-        return new Http(client, other, warnings, meter);
+        return new Http(network, client, other, warnings, meter);
     }
 
     Meter meter() {
         return meter;
     }
 
-    /**
-     * Returns the first answer that is not a passing fault.
-     *
-     * @param bytes how much the request moves, which sets its timeout
-     */
-    public HttpResponse<byte[]> send(HttpRequest request, long bytes) {
+    /** Returns the first answer that is not a passing fault. */
+    Answer send(Request request) {
+        String route = network.describe(request.url());
         long failingSince = 0;
         for (int failures = 0; ; failures++) {
             FedfoldException failure;
-            try {
-                HttpResponse<byte[]> response = exchange(request, bytes);
-                if (!isPassing(request, response)) {
-                    return response;
+            try (Response response = client.newCall(request).execute()) {
+                Answer answer = new Answer(
+                        route, response.code(), requireNonNull(response.body()).bytes());
+                if (!isPassing(request, answer)) {
+                    return answer;
                 }
-                failure = refusal(response);
+                failure = answer.refusal();
             } catch (IOException e) {
-                String cause = e instanceof ConnectException
-                        ? "the connection failed"
-                        : Objects.requireNonNullElse(e.getMessage(), e.toString());
-                failure = new FedfoldException(0, "cannot reach " + origin(request) + ": " + cause, e);
-                if (e instanceof SSLHandshakeException && e.getCause() instanceof GeneralSecurityException) {
+                failure = new FedfoldException(0, "cannot reach " + route + ": " + cause(e), e);
+                if (isDistrust(e) || e instanceof SSLPeerUnverifiedException) {
                     throw failure;
                 }
             }
@@ -111,71 +92,43 @@ public final class Http {
         }
     }
 
-    /** The JDK's own timeout ends once the headers are in, and would let a stalled body hang for ever. */
-    private HttpResponse<byte[]> exchange(HttpRequest request, long bytes) throws IOException {
-        CompletableFuture<HttpResponse<byte[]>> pending =
-                client.sendAsync(request, HttpResponse.BodyHandlers.ofByteArray());
-        try {
-            return pending.get(LEAST_TIMEOUT_SECONDS + bytes / SLOWEST_BYTES_PER_SECOND, TimeUnit.SECONDS);
-        } catch (ExecutionException e) {
-            throw e.getCause() instanceof IOException failure ? failure : new IOException(e.getCause());
-        } catch (TimeoutException e) {
-            throw new IOException("no answer in time", e);
-        } catch (InterruptedException e) {
-            throw interrupted(e);
-        } finally {
-            pending.cancel(true);
+    private static boolean isDistrust(IOException failure) {
+        return failure instanceof SSLHandshakeException && failure.getCause() instanceof GeneralSecurityException;
+    }
+
+    private static String cause(IOException failure) {
+        String message = Objects.requireNonNullElse(failure.getMessage(), failure.toString());
+        if (isDistrust(failure)) {
+            return "its certificate is not trusted; name its authority in " + Network.CA_FILE + " ("
+                    + message.replaceFirst(".*Exception: ", "") + ")";
         }
+        if (failure instanceof SSLException
+                && message.matches(".*(bad_certificate|certificate_required|certificate_unknown).*")) {
+            return "it wants a client certificate that it trusts; see " + Network.CERT_FILE + " (" + message + ")";
+        }
+        return failure instanceof ConnectException ? "the connection failed" : message;
     }
 
     /** S3 answers 409 to a PUT that raced another, and 400 RequestTimeout to one that went quiet. */
-    private static boolean isPassing(HttpRequest request, HttpResponse<byte[]> response) {
-        int status = response.statusCode();
+    private static boolean isPassing(Request request, Answer answer) {
+        int status = answer.status();
         boolean retryablePut = request.method().equals("PUT")
-                && request.headers().firstValue("Authorization").isEmpty()
-                && (status == 409 || (status == 400 && text(response).contains("RequestTimeout")));
+                && request.header("Authorization") == null
+                && (status == 409 || (status == 400 && answer.text().contains("RequestTimeout")));
         return status >= 500 || status == 429 || status == 408 || retryablePut;
     }
 
-    /** Names only the host, since the rest of a signed URL is a secret. */
-    public static FedfoldException refusal(HttpResponse<byte[]> response) {
-        Matcher s3Message = Pattern.compile("<Message>([^<]{1,300})<").matcher(text(response));
-        String fallback = origin(response.request()) + " answered " + response.statusCode()
-                + (s3Message.find() ? ": " + s3Message.group(1) : "");
-        return new FedfoldException(
-                response.statusCode(),
-                json(response)
-                        .map(problem -> problem.path("detail").textValue())
-                        .orElse(fallback),
-                null);
-    }
-
-    static Optional<JsonNode> json(HttpResponse<byte[]> response) {
-        try {
-            return Optional.of(JSON.readTree(response.body())).filter(JsonNode::isObject);
-        } catch (IOException e) {
-            return Optional.empty();
-        }
-    }
-
-    private static String text(HttpResponse<byte[]> response) {
-        return new String(response.body(), UTF_8);
-    }
-
-    private static String origin(HttpRequest request) {
-        return request.uri().getScheme() + "://" + request.uri().getAuthority();
+    /** Messages name only this, since the rest of a signed URL is a secret. */
+    static String origin(HttpUrl url) {
+        return url.newBuilder().encodedPath("/").query(null).toString().replaceFirst("/$", "");
     }
 
     public static void sleep(Duration pause) {
         try {
             Thread.sleep(pause.toMillis());
         } catch (InterruptedException e) {
-            throw interrupted(e);
+            Thread.currentThread().interrupt();
+            throw new FedfoldException(0, "interrupted", e);
         }
-    }
-
-    private static FedfoldException interrupted(InterruptedException cause) {
-        Thread.currentThread().interrupt();
-        return new FedfoldException(0, "interrupted", cause);
     }
 }

@@ -2,12 +2,18 @@ package io.fedfold.core.access;
 
 /** Whoever a key has been shown to belong to. */
 public sealed interface Caller {
-    record Admin() implements Caller {}
+    /** {@code name} is what the audit log calls it. */
+    record Admin(String name) implements Caller {
+        /** Whoever holds the deployment's own key. */
+        public static final Admin ROOT = new Admin("admin");
+    }
 
-    record Client(String population, String name) implements Caller {}
+    record Viewer(String name) implements Caller {}
+
+    record Client(ClientId id, Enrolment enrolment) implements Caller {}
 
     /** Whether this caller is that client, or an admin acting for it. */
-    default boolean speaksFor(Client client) {
-        return this instanceof Admin || equals(client);
+    default boolean speaksFor(ClientId client) {
+        return this instanceof Admin || (this instanceof Client own && own.id().equals(client));
     }
 }

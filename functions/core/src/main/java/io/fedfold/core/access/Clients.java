@@ -1,5 +1,7 @@
 package io.fedfold.core.access;
 
+import io.fedfold.core.audit.Action;
+import io.fedfold.core.audit.AuditLog;
 import io.fedfold.core.input.Names;
 import io.fedfold.core.input.RefusedException;
 import io.fedfold.core.store.Documents;
@@ -7,82 +9,143 @@ import io.fedfold.core.store.Page;
 import io.fedfold.core.store.RecordKey;
 import io.fedfold.core.store.RecordKeys;
 import io.fedfold.core.store.RecordStore;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.time.temporal.ChronoUnit;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Enrolled clients and their keys. A key opens something only while its record and the client's name each other. */
+/** Enrolled clients and their keys. */
 public final class Clients {
     private final Documents<Enrolment> enrolments;
-    private final Documents<KeyOwner> owners;
+    private final KeyOwners owners;
+    private final AuditLog audit;
     private final InstantSource clock;
-
-    public record Enrolment(String name, String keyHash, Instant createdAt) {}
-
-    /** Outlives a revocation, so that a late repeat of the enrolment cannot bring the key back. */
-    record KeyOwner(Caller.Client client, boolean revoked) {}
 
     public Clients(RecordStore store, InstantSource clock) {
         enrolments = new Documents<>(store, Enrolment.class);
-        owners = new Documents<>(store, KeyOwner.class);
+        owners = new KeyOwners(store);
+        audit = new AuditLog(store, clock);
         this.clock = clock;
     }
 
     /** Returns false if the client already had this key. */
-    public boolean enrol(Caller.Client client, String key) {
-        RecordKey recordKey = recordKey(client);
-        Keys.requireWellFormed(key, Keys.LEAST_LENGTH);
-        Enrolment wanted =
-                new Enrolment(client.name(), Keys.hash(key), clock.instant().truncatedTo(ChronoUnit.MILLIS));
-        Optional<Enrolment> existing = enrolments.get(recordKey);
-        existing.ifPresent(enrolment -> requireSameKey(enrolment, wanted));
-        KeyOwner owner = owners.createOrGet(RecordKeys.key(wanted.keyHash()), new KeyOwner(client, false));
-        if (owner.revoked() || !owner.client().equals(client)) {
-            throw RefusedException.conflict(
-                    "this key " + (owner.revoked() ? "was revoked" : "belongs to another client") + "; draw a new one");
+    public boolean enrol(Caller.Admin by, ClientId client, String key) {
+        Optional<Enrolment> existing = find(client);
+        existing.ifPresent(old -> retireOrRequireSameKey(old, Keys.hash(key)));
+        Enrolment wanted = fresh(client, key, null);
+        Action action = action(by, "client.add", client);
+        Enrolment stored = audit.createOrGet(enrolments, recordKey(client), wanted, action);
+        if (stored.state() == Enrolment.State.REVOKED) {
+            stored = audit.update(
+                            enrolments,
+                            recordKey(client),
+                            action,
+                            old -> old.state() == Enrolment.State.REVOKED
+                                            && !old.keyHash().equals(wanted.keyHash())
+                                    ? wanted
+                                    : old)
+                    .orElseThrow()
+                    .after();
         }
-        requireSameKey(enrolments.createOrGet(recordKey, wanted), wanted);
-        return existing.isEmpty();
+        retireOrRequireSameKey(stored, wanted.keyHash());
+        return existing.filter(old -> old.state() != Enrolment.State.REVOKED).isEmpty();
     }
 
-    private static void requireSameKey(Enrolment existing, Enrolment wanted) {
-        if (!existing.keyHash().equals(wanted.keyHash())) {
+    /** No operator acts here, so the client's own record says where it came from, and the log nothing. */
+    void enrolDevice(ClientId client, String key, String deviceKey) {
+        enrolments.createOrGet(recordKey(client), fresh(client, key, deviceKey));
+    }
+
+    private Enrolment fresh(ClientId client, String key, @Nullable String deviceKey) {
+        return new Enrolment(
+                client.name(),
+                owners.claim(key, client, null),
+                now(),
+                Enrolment.State.ACTIVE,
+                null,
+                deviceKey,
+                null,
+                null);
+    }
+
+    private void retireOrRequireSameKey(Enrolment existing, String hash) {
+        if (existing.state() == Enrolment.State.REVOKED) {
+            owners.retire(existing.keyHash());
+        } else if (!existing.keyHash().equals(hash)) {
             throw RefusedException.conflict(
-                    "client '" + existing.name() + "' already has another key; revoke it first");
+                    "client '" + existing.name() + "' already has another key; rotate it, or revoke it first");
         }
     }
 
-    /** Returns false if there was no such client. */
-    public boolean revoke(Caller.Client client) {
-        Optional<Enrolment> enrolled = enrolments.get(recordKey(client));
-        enrolled.ifPresent(enrolment -> {
-            owners.update(RecordKeys.key(enrolment.keyHash()), owner -> new KeyOwner(owner.client(), true));
-            enrolments.deleteIf(recordKey(client), enrolment::equals);
-        });
-        return enrolled.isPresent();
+    /** The old key works on for {@code overlap}, and any before it stops at once. */
+    public Enrolment rotate(Caller.Admin by, ClientId client, String key, Duration overlap) {
+        Enrolment current = require(client);
+        String hash = current.keyHash().equals(Keys.hash(key)) ? current.keyHash() : owners.claim(key, client, null);
+        if (!hash.equals(current.keyHash())) {
+            owners.retire(current.keyHash());
+        }
+        Instant until = now().plus(overlap);
+        return audit.update(
+                        enrolments,
+                        recordKey(client),
+                        action(by, "client.rotate", client).with("old_key_until", until.toString()),
+                        old -> old.keyHash().equals(hash) || old.state() == Enrolment.State.REVOKED
+                                ? old
+                                : old.rotated(hash, until))
+                .orElseThrow()
+                .after();
     }
 
+    /** A revocation is final. Empty if the client was never enrolled. */
+    public Optional<Documents.Change<Enrolment>> move(Caller.Admin by, ClientId client, Enrolment.State to) {
+        String name = switch (to) {
+            case ACTIVE -> "client.resume";
+            case SUSPENDED -> "client.suspend";
+            case REVOKED -> "client.revoke";
+        };
+        return audit.update(
+                enrolments,
+                recordKey(client),
+                action(by, name, client),
+                old -> old.state() == Enrolment.State.REVOKED ? old : old.with(to));
+    }
+
+    public void note(ClientId client, Enrolment.Sighting sighting) {
+        enrolments.update(recordKey(client), old -> old.with(sighting));
+    }
+
+    /** A page may hold fewer than {@code limit} and still have a next. */
     public Page<Enrolment> page(String population, @Nullable String after, int limit) {
-        return enrolments.page(RecordKeys.clientsOf(Names.require("population", population)), after, limit);
+        return enrolments
+                .page(RecordKeys.clientsOf(Names.require("population", population)), after, limit)
+                .filter(client -> client.state() != Enrolment.State.REVOKED);
     }
 
-    public boolean isEnrolled(Caller.Client client) {
-        return enrolments.get(recordKey(client)).isPresent();
+    /** Also finds one that is revoked. */
+    public Optional<Enrolment> find(ClientId client) {
+        return enrolments.get(recordKey(client));
     }
 
-    Optional<Caller.Client> ownerOf(String keyHash) {
-        return owners.get(RecordKeys.key(keyHash))
-                .filter(owner -> !owner.revoked())
-                .map(KeyOwner::client)
-                .filter(client -> enrolments
-                        .get(recordKey(client))
-                        .filter(enrolment -> enrolment.keyHash().equals(keyHash))
-                        .isPresent());
+    public Enrolment require(ClientId client) {
+        return find(client)
+                .filter(found -> found.state() != Enrolment.State.REVOKED)
+                .orElseThrow(() -> RefusedException.notFound(
+                        "population '" + client.population() + "' has no client '" + client.name() + "'"));
     }
 
-    private static RecordKey recordKey(Caller.Client client) {
+    private Instant now() {
+        return clock.instant().truncatedTo(ChronoUnit.MILLIS);
+    }
+
+    private static Action action(Caller.Admin by, String name, ClientId client) {
+        return Action.of(by.name(), name)
+                .with("population", client.population())
+                .with("client", client.name());
+    }
+
+    private static RecordKey recordKey(ClientId client) {
         return RecordKeys.client(
                 Names.require("population", client.population()), Names.require("client", client.name()));
     }

@@ -1,5 +1,9 @@
 package io.fedfold.core.control;
 
+import io.fedfold.core.access.Caller;
+import io.fedfold.core.audit.Action;
+import io.fedfold.core.audit.AuditEvent;
+import io.fedfold.core.audit.Audited;
 import io.fedfold.core.file.Transfers;
 import io.fedfold.core.fold.FileChecks;
 import io.fedfold.core.input.Names;
@@ -20,7 +24,7 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Opaque files that go with a job, such as a compiled plan. They are fixed once the job has started. */
+/** Opaque files for Federated Compute devices, such as a compiled plan. They are fixed once the job has started. */
 public final class Attachments {
     /** One request must be able to read it whole, for its CRC. */
     public static final long MAX_BYTES = 256L << 20;
@@ -28,7 +32,17 @@ public final class Attachments {
     private final Workbench bench;
     private final Documents<Attachment> attachments;
 
-    public record Attachment(String name, FileDigest file) {}
+    public record Attachment(
+            String name, FileDigest file, @Nullable AuditEvent lastAction) implements Audited<Attachment> {
+        public Attachment(String name, FileDigest file) {
+            this(name, file, null);
+        }
+
+        @Override
+        public Attachment stamped(AuditEvent action) {
+            return new Attachment(name, file, action);
+        }
+    }
 
     public Attachments(Workbench bench) {
         this.bench = bench;
@@ -44,10 +58,12 @@ public final class Attachments {
     }
 
     /** Replaces what a draft had under that name. */
-    public void attach(Job job, FileDigest file, String name) throws IOException {
+    public void attach(Caller.Admin by, Job job, FileDigest file, String name) throws IOException {
         Attachment wanted = new Attachment(name, file);
         String key = blobKey(job, wanted);
-        if (find(job, name).equals(Optional.of(wanted))) {
+        Optional<Attachment> same = find(job, name).filter(found -> found.file().equals(file));
+        if (same.isPresent()) {
+            bench.audit().flush(same.get());
             return;
         }
         requireDraft(job, name);
@@ -65,8 +81,16 @@ public final class Attachments {
         // The job may have started while the file was read.
         requireDraft(bench.jobs().find(job.ref()).orElseThrow(() -> Jobs.missing(job.name())), name);
         RecordKey record = RecordKeys.attachment(job.run().id(), name);
-        if (!attachments.createOrGet(record, wanted).equals(wanted)) {
-            attachments.update(record, old -> wanted);
+        Action action = Action.of(by.name(), "job.attach")
+                .about(job.name(), job.run().id())
+                .with("name", name)
+                .with("size", file.size())
+                .with("crc32", file.crc32());
+        if (!bench.audit()
+                .createOrGet(attachments, record, wanted, action)
+                .file()
+                .equals(file)) {
+            bench.audit().update(attachments, record, action, old -> old.file().equals(file) ? old : wanted);
         }
     }
 

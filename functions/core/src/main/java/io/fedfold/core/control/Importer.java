@@ -1,5 +1,7 @@
 package io.fedfold.core.control;
 
+import io.fedfold.core.access.Caller;
+import io.fedfold.core.audit.Action;
 import io.fedfold.core.file.PartedFile;
 import io.fedfold.core.file.Transfers;
 import io.fedfold.core.fold.FileChecks;
@@ -10,6 +12,7 @@ import io.fedfold.core.job.Effort;
 import io.fedfold.core.job.Job;
 import io.fedfold.core.job.JobState;
 import io.fedfold.core.job.Phase;
+import io.fedfold.core.job.Pin;
 import io.fedfold.core.message.EventLog;
 import io.fedfold.core.message.Message;
 import io.fedfold.core.message.Workbench;
@@ -29,6 +32,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -56,12 +60,13 @@ public final class Importer {
     }
 
     /** A model of one part is running on return. A larger one is left to the aggregation function. */
-    public Job start(String name, FileDigest model, @Nullable FileDigest state, @Nullable FileDigest extras)
+    public Job start(
+            Caller.Admin by, String name, FileDigest model, @Nullable FileDigest state, @Nullable FileDigest extras)
             throws IOException {
         Job job = bench.jobs().require(name);
         if (job.state() == JobState.DRAFT) {
             try {
-                startDraft(job, new Phase.Importing(model, state, extras, Effort.begun(bench.now())));
+                startDraft(by, job, new Phase.Importing(model, state, extras, Effort.begun(bench.now())));
             } catch (RefusedException | StoreException e) {
                 // An overlapping repeat may have started the job, whose uploads are then swept.
                 if (bench.jobs().require(name).state() == JobState.DRAFT) {
@@ -81,6 +86,7 @@ public final class Importer {
                     + job.state().label() + (actual == null ? "" : " with another initial model")
                     + (job.status().reason() == null ? "" : ": " + job.status().reason()));
         }
+        bench.audit().flush(job);
         if (job.state() == JobState.STARTING) {
             bench.outbox().send(new Message.Import(job.ref()));
         }
@@ -88,9 +94,24 @@ public final class Importer {
         return job;
     }
 
-    private void startDraft(Job job, Phase.Importing files) throws IOException {
-
-        List<PartedFile> uploads = Stream.of(files.model(), files.state(), files.extras())
+    private void startDraft(Caller.Admin by, Job job, Phase.Importing files) throws IOException {
+        Job.Parent parent = job.run().parent();
+        if (parent != null && !parent.model().equals(files.model())) {
+            throw RefusedException.invalid("job '" + job.name() + "' goes on from model " + parent.round() + " of job '"
+                    + parent.job() + "', and this is another file");
+        }
+        job.spec().attachments().forEach((name, pin) -> {
+            if (!upload(job, pin.file()).missingParts(bench.blobs()).isEmpty()) {
+                throw RefusedException.invalid(
+                        "attachment '" + name + "' is not uploaded; send it as the model is sent, before the start");
+            }
+        });
+        Action action = Action.of(by.name(), "job.start")
+                .with("size", files.model().size())
+                .with("crc32", files.model().crc32());
+        List<PartedFile> uploads = Stream.concat(
+                        Stream.of(files.model(), files.state(), files.extras()),
+                        job.spec().attachments().values().stream().map(Pin::file))
                 .filter(Objects::nonNull)
                 .map(file -> upload(job, file))
                 .toList();
@@ -101,19 +122,22 @@ public final class Importer {
             requireFittingState(job, header, files.state());
             Optional.ofNullable(job.spec().fcp()).ifPresent(fcp -> fcp.requireServable(header));
             if (uploads.stream().allMatch(upload -> upload.parts().size() == 1)) {
-                publish(job, files);
+                Checkpoint initial = takeIn(job, files);
+                announce(bench.act(job.ref(), action, opening(job, initial)));
             } else {
-                bench.jobs()
-                        .decide(
-                                job,
-                                draft -> draft.becoming(JobState.STARTING, null, bench.now())
-                                        .in(files));
+                bench.act(
+                        job.ref(),
+                        action,
+                        draft -> draft.state() == JobState.DRAFT
+                                ? draft.becoming(JobState.STARTING, null, bench.now())
+                                        .in(files)
+                                : draft);
             }
         } catch (TensorFormatException e) {
             // Parts cannot be overwritten, so one that was damaged on its way would block every later try with that
             // file.
             uploads.forEach(upload -> bench.blobs().delete(upload.keys()));
-            throw RefusedException.invalid("the initial model cannot be used: " + e.getMessage());
+            throw RefusedException.invalid("the initial model, or a file with it, cannot be used: " + e.getMessage());
         }
     }
 
@@ -124,7 +148,7 @@ public final class Importer {
     }
 
     private void requireFittingState(Job job, Header model, @Nullable FileDigest state) {
-        long expected = job.run().baseRound() == 0
+        long expected = job.step(job.run().baseRound()) == 0
                 ? 0
                 : new Layout(model).stateBytes(strategies.create(job.spec().strategy()));
         long actual = state == null ? 0 : state.size();
@@ -138,20 +162,28 @@ public final class Importer {
         Job job = bench.jobs().find(message.job()).orElse(null);
         if (job != null && job.progress().phase() instanceof Phase.Importing files) {
             try {
-                publish(job, files);
+                announce(bench.jobs().update(job.ref(), opening(job, takeIn(job, files))));
             } catch (TensorFormatException e) {
                 bench.jobs()
                         .find(job.ref())
                         .filter(current -> current.state() == JobState.STARTING)
                         .ifPresent(current -> bench.halt(
-                                current, JobState.FAILED, "the initial model cannot be used: " + e.getMessage()));
+                                current,
+                                JobState.FAILED,
+                                "the initial model, or a file with it, cannot be used: " + e.getMessage()));
             }
         }
     }
 
     void chase(Job job, Phase.Importing files) {
         Instant now = bench.now();
-        if (!files.effort().overdue(now, 2 * files.model().size())) {
+        if (!files.effort()
+                .overdue(
+                        now,
+                        2 * files.model().size()
+                                + job.spec().attachments().values().stream()
+                                        .mapToLong(pin -> pin.file().size())
+                                        .sum())) {
             return;
         }
         if (files.effort().exhausted()) {
@@ -172,7 +204,7 @@ public final class Importer {
         }
     }
 
-    private void publish(Job job, Phase.Importing files) throws IOException {
+    private Checkpoint takeIn(Job job, Phase.Importing files) throws IOException {
         Header header = FileChecks.checkModel(upload(job, files.model()).source(bench.blobs()), files.model());
         if (files.state() != null) {
             FileChecks.checkCrc(upload(job, files.state()).source(bench.blobs()), files.state());
@@ -182,31 +214,48 @@ public final class Importer {
             FileChecks.checkModel(upload(job, files.extras()).source(bench.blobs()), files.extras());
             store(job, Artifact.EXTRAS, files.extras());
         }
+        for (Map.Entry<String, Pin> pin : job.spec().attachments().entrySet()) {
+            takeIn(job, pin.getKey(), pin.getValue());
+        }
         store(job, Artifact.MODEL, files.model());
-        Checkpoint initial = new Checkpoint(
+        return new Checkpoint(
                 job.run().baseRound(), files.model(), header.dataStart(), files.state(), files.extras(), null);
+    }
+
+    private void takeIn(Job job, String name, Pin pin) throws IOException {
+        try {
+            FileChecks.checkSha256(upload(job, pin.file()).source(bench.blobs()), pin.file(), pin.sha256());
+        } catch (TensorFormatException e) {
+            throw new TensorFormatException("attachment '" + name + "': " + e.getMessage());
+        }
+        store(job, pin.blobKey(job.ref()), pin.file());
+    }
+
+    /** Only the state is compared: the timer may have chased this import while it ran. */
+    private UnaryOperator<Job> opening(Job seen, Checkpoint initial) {
         Instant now = bench.now();
-        // Only the state is compared: the timer may have chased this import while it ran.
-        bench.jobs()
-                .update(
-                        job.ref(),
-                        current -> current.state() == job.state()
-                                ? current.becoming(JobState.RUNNING, null, now).publishing(initial, now)
-                                : current)
-                .filter(Documents.Change::happened)
-                .ifPresent(change -> {
-                    bench.log()
-                            .record(
-                                    EventLog.Event.JOB_STARTED,
-                                    change.after(),
-                                    Map.of("model_bytes", files.model().size()));
-                    bench.outbox().send(new Message.Tidy(job.ref()));
-                });
+        return current -> current.state() == seen.state()
+                ? current.becoming(JobState.RUNNING, null, now).publishing(initial, now)
+                : current;
+    }
+
+    private void announce(Optional<Documents.Change<Job>> start) {
+        start.filter(Documents.Change::happened).map(Documents.Change::after).ifPresent(job -> {
+            bench.log()
+                    .record(
+                            EventLog.Event.JOB_STARTED,
+                            job,
+                            Map.of("model_bytes", job.checkpoint().model().size()));
+            bench.outbox().send(new Message.Tidy(job.ref()));
+        });
     }
 
     private void store(Job job, Artifact artifact, FileDigest file) {
+        store(job, BlobKeys.published(job.ref().round(job.run().baseRound()), artifact, file), file);
+    }
+
+    private void store(Job job, String key, FileDigest file) {
         PartedFile upload = upload(job, file);
-        String key = BlobKeys.published(job.ref().round(job.run().baseRound()), artifact, file);
         if (upload.parts().size() == 1) {
             bench.blobs().put(key, file.size(), upload.source(bench.blobs()));
         } else {

@@ -1,11 +1,15 @@
 package io.fedfold.core.control;
 
+import io.fedfold.core.access.Caller;
 import io.fedfold.core.access.Keys;
+import io.fedfold.core.audit.Action;
 import io.fedfold.core.input.Names;
 import io.fedfold.core.input.RefusedException;
 import io.fedfold.core.job.Job;
+import io.fedfold.core.job.JobChange;
 import io.fedfold.core.job.JobRef;
 import io.fedfold.core.job.JobSpec;
+import io.fedfold.core.job.JobSpecJson;
 import io.fedfold.core.job.JobState;
 import io.fedfold.core.job.Jobs;
 import io.fedfold.core.job.Phase;
@@ -18,6 +22,7 @@ import io.fedfold.core.store.Documents;
 import io.fedfold.core.store.Page;
 import java.time.Instant;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
@@ -39,10 +44,20 @@ public final class JobControl {
         this.random = random;
     }
 
-    public Created create(JobSpec spec, Job.Origin origin) {
+    public Created create(Caller.Admin by, JobSpec spec, Job.Origin origin) {
         Job draft = Job.draft(spec, Keys.hex(random, 8), origin, bench.now());
-        Job job = bench.jobs().createOrGet(draft);
-        if (!job.spec().equals(spec) || job.run().baseRound() != origin.round()) {
+        Job.Parent parent = origin.parent();
+        Action action = Action.of(by.name(), origin.round() > 0 ? "job.restore" : "job.create")
+                .about(spec.name(), draft.run().id())
+                .with("spec", JobSpecJson.write(spec));
+        Job job = bench.jobs()
+                .createOrGet(
+                        draft,
+                        bench.audit(),
+                        parent == null ? action : action.with("from", parent.job() + "@" + parent.round()));
+        if (!job.spec().equals(spec)
+                || !Objects.equals(job.run().parent(), parent)
+                || job.run().baseRound() != origin.round()) {
             throw RefusedException.conflict(
                     "a different job is already named '" + spec.name() + "'; delete it or choose another name");
         }
@@ -74,8 +89,34 @@ public final class JobControl {
         return page;
     }
 
-    public Job pause(String name) {
+    /** An invalid change is refused whole. */
+    public Job update(Caller.Admin by, String name, JobChange change) {
+        Instant now = bench.now();
+        Job seen = bench.jobs().require(name);
+        JobSpec wanted = change.applyTo(seen, now).latestSpec();
+        Job job = bench.act(
+                        seen.ref(),
+                        Action.of(by.name(), "job.update")
+                                .with("changes", JobChange.between(seen.latestSpec(), wanted)),
+                        old -> {
+                            Job next = change.applyTo(old, now);
+                            if (next.steering().reopenedAt() > old.steering().reopenedAt()) {
+                                bench.jobs().listAsReopened(next);
+                            }
+                            return next;
+                        })
+                .orElseThrow(() -> Jobs.missing(name))
+                .after();
+        timers.arm(job);
+        if (job.state().active()) {
+            bench.outbox().send(new Message.Advance(job.ref(), Message.Scrutiny.RECOVER));
+        }
+        return job;
+    }
+
+    public Job pause(Caller.Admin by, String name) {
         return move(
+                Action.of(by.name(), "job.pause"),
                 name,
                 state -> state == JobState.RUNNING,
                 JobState.PAUSED,
@@ -83,14 +124,21 @@ public final class JobControl {
                 "paused by an operator");
     }
 
-    public Job resume(String name) {
-        Job job = move(name, state -> state == JobState.PAUSED, JobState.RUNNING, EventLog.Event.JOB_RESUMED, null);
+    public Job resume(Caller.Admin by, String name) {
+        Job job = move(
+                Action.of(by.name(), "job.resume"),
+                name,
+                state -> state == JobState.PAUSED,
+                JobState.RUNNING,
+                EventLog.Event.JOB_RESUMED,
+                null);
         bench.outbox().send(new Message.Advance(job.ref(), Message.Scrutiny.RECOVER));
         return job;
     }
 
-    public Job cancel(String name) {
+    public Job cancel(Caller.Admin by, String name) {
         return move(
+                Action.of(by.name(), "job.cancel"),
                 name,
                 state -> !state.ended(),
                 JobState.CANCELLED,
@@ -99,15 +147,16 @@ public final class JobControl {
     }
 
     /** Returns false if there was no such job. The name is free on return; the data goes in the background. */
-    public boolean delete(String name) {
+    public boolean delete(Caller.Admin by, String name) {
         // Stopped first, so that it begins no round that the purge does not know of.
         Optional<Job> stopped = find(name)
-                .flatMap(found -> bench.jobs()
-                        .update(
-                                found.ref(),
-                                job -> job.state().ended()
+                .flatMap(found -> bench.act(
+                        found.ref(),
+                        Action.of(by.name(), "job.delete"),
+                        job -> (job.state().ended()
                                         ? job
-                                        : job.becoming(JobState.CANCELLED, "being deleted", bench.now())))
+                                        : job.becoming(JobState.CANCELLED, "being deleted", bench.now()))
+                                .with(job.spec(), job.steering().asDeleted())))
                 .map(Documents.Change::after);
         stopped.ifPresent(job -> {
             purger.begin(job);
@@ -117,11 +166,16 @@ public final class JobControl {
     }
 
     private Job move(
-            String name, Predicate<JobState> from, JobState to, EventLog.Event event, @Nullable String reason) {
+            Action action,
+            String name,
+            Predicate<JobState> from,
+            JobState to,
+            EventLog.Event event,
+            @Nullable String reason) {
         Instant now = bench.now();
-        Documents.Change<Job> change = bench.jobs()
-                .update(
+        Documents.Change<Job> change = bench.act(
                         bench.jobs().require(name).ref(),
+                        action,
                         job -> from.test(job.state()) ? withFreshPatience(job.becoming(to, reason, now), now) : job)
                 .orElseThrow(() -> Jobs.missing(name));
         Job job = change.after();

@@ -9,7 +9,7 @@ import java.util.Set;
 
 /** A file stored as one write-once blob per part. How a size is cut into parts is a format constant. */
 public record PartedFile(String stem, long size) {
-    private static final long LEAST_PART_BYTES = 8L << 20;
+    public static final long LEAST_PART_BYTES = 8L << 20;
 
     /** Keeps a reply full of signed URLs well inside Lambda's payload limit. */
     private static final int MAX_PARTS = 1000;

@@ -12,6 +12,7 @@ import io.fedfold.tensor.internal.FileDigest;
 import io.fedfold.tensor.internal.Header;
 import io.fedfold.tensor.internal.HeaderReader;
 import io.fedfold.tensor.internal.HeaderWriter;
+import io.fedfold.tensor.internal.Sha256;
 import io.fedfold.tensor.internal.TensorInfo;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -144,5 +145,12 @@ public final class FileChecks {
                 runs.stream().filter(run -> !run.isExtra()).toList(),
                 extras,
                 Math.sqrt(squaresByName.values().stream().reduce(0.0, Double::sum)));
+    }
+
+    public static void checkSha256(ByteSource file, FileDigest declared, String expected) throws IOException {
+        String actual = CrcChannel.read(file, declared, Sha256::hex);
+        if (!actual.equals(expected)) {
+            throw new TensorFormatException("expected sha256 " + expected + ", found " + actual);
+        }
     }
 }

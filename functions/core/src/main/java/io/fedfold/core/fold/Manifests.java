@@ -6,9 +6,9 @@ import io.fedfold.core.store.BlobKeys;
 import io.fedfold.core.store.BlobStore;
 import io.fedfold.core.store.ByteSource;
 import io.fedfold.core.store.RoundId;
-import io.fedfold.core.store.Sha256;
 import io.fedfold.core.store.StoreException;
 import io.fedfold.core.store.StoredJson;
+import io.fedfold.tensor.internal.Sha256;
 import java.io.IOException;
 import java.util.List;
 

@@ -29,6 +29,13 @@ final class Combinations {
                             + ", which is below the cohort's minimum of "
                             + spec.cohort().minimum());
         }
+        spec.required()
+                .forEach(client -> refuse(
+                        spec.clients() == null || !spec.admits(client),
+                        "required names '" + client + "', which clients must list too"));
+        refuse(
+                spec.isAsynchronous() && !spec.required().isEmpty(),
+                "required cannot go with " + name + ", which waits for no one");
         if (spec.privacy() != null) {
             refuse(robust || sums, "privacy cannot go with " + name + ": its noise is sized for a mean");
             refuse(

@@ -2,7 +2,10 @@ package io.fedfold.core.job;
 
 import static java.util.Objects.requireNonNull;
 
+import io.fedfold.core.audit.AuditEvent;
+import io.fedfold.core.audit.Audited;
 import io.fedfold.core.store.RoundId;
+import io.fedfold.tensor.internal.FileDigest;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Objects;
@@ -10,22 +13,49 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A job's one record. Every decision about it is a conditional write to this, and nothing in it grows. */
-public record Job(JobSpec spec, Run run, Status status, Progress progress, Timer timer, Upkeep upkeep) {
+public record Job(
+        JobSpec spec, Run run, Status status, Progress progress, Timer timer, Upkeep upkeep, Steering steering)
+        implements Audited<Job> {
     /** A DynamoDB partition takes 1,000 writes a second, and an update costs three. */
     private static final int CLIENTS_PER_SHARD = 1000;
 
     private static final int MAX_SHARDS = 64;
 
+    public Job {
+        steering = Objects.requireNonNullElse(steering, Steering.NONE);
+    }
+
     /** What is fixed at creation. {@code baseRound} numbers the initial model: 0, unless the job was restored. */
-    public record Run(String id, Instant createdAt, int shards, int baseRound, Integer baseReleases) {
+    public record Run(
+            String id,
+            Instant createdAt,
+            int shards,
+            int baseRound,
+            Integer baseReleases,
+            Integer priorSteps,
+            @Nullable Parent parent) {
         public Run {
             baseReleases = Objects.requireNonNullElse(baseReleases, 0);
+            priorSteps = Objects.requireNonNullElse(priorSteps, 0);
         }
     }
 
-    /** Where a run begins. {@code releases} is how many noised models the most frequent client is already in. */
-    public record Origin(int round, Scoreboard scores, int releases) {
-        public static final Origin NEW = new Origin(0, Scoreboard.EMPTY, 0);
+    /** The model that a fork starts from. */
+    public record Parent(String job, int round, FileDigest model) {}
+
+    /**
+     * Where a run begins.
+     *
+     * @param releases how many noised models the most frequent client is already in
+     * @param priorSteps how many steps its optimiser took in the jobs that it was forked from
+     */
+    public record Origin(
+            int round,
+            Scoreboard scores,
+            int releases,
+            int priorSteps,
+            @Nullable Parent parent) {
+        public static final Origin NEW = new Origin(0, Scoreboard.EMPTY, 0, 0, null);
     }
 
     public record Status(JobState state, @Nullable String reason, Instant since, int resumes) {}
@@ -49,11 +79,12 @@ public record Job(JobSpec spec, Run run, Status status, Progress progress, Timer
         int shards = Math.min(MAX_SHARDS, 1 + spec.cohort().places() / CLIENTS_PER_SHARD);
         return new Job(
                 spec,
-                new Run(runId, now, shards, baseRound, origin.releases()),
+                new Run(runId, now, shards, baseRound, origin.releases(), origin.priorSteps(), origin.parent()),
                 new Status(JobState.DRAFT, null, now, 0),
                 new Progress(null, null, null, origin.scores()),
                 new Timer(0, now),
-                new Upkeep(baseRound - 1, baseRound - 1, null));
+                new Upkeep(baseRound - 1, baseRound - 1, null, baseRound),
+                Steering.NONE);
     }
 
     public JobRef ref() {
@@ -66,6 +97,21 @@ public record Job(JobSpec spec, Run run, Status status, Progress progress, Timer
 
     public JobState state() {
         return status.state();
+    }
+
+    /** With any change that waits for the next round. */
+    public JobSpec latestSpec() {
+        return Objects.requireNonNullElse(steering.next(), spec);
+    }
+
+    /** No update from this round or an earlier one can count any more, however stale the job lets them be. */
+    public int floor() {
+        return Math.max(run.baseRound(), steering.reopenedAt());
+    }
+
+    /** A round's number as its optimiser counts. */
+    public int step(int round) {
+        return run.priorSteps() + round;
     }
 
     /** The round under way, or the one in which the job ended. */
@@ -92,7 +138,7 @@ public record Job(JobSpec spec, Run run, Status status, Progress progress, Timer
                         : at.ledger() == null ? 0 : at.ledger().most());
     }
 
-    private boolean isBudgetSpent() {
+    boolean isBudgetSpent() {
         return spec.privacy() != null
                 && progress.latest() != null
                 && !spec.privacy().affords(releases(progress.latest()) + 1);
@@ -108,6 +154,7 @@ public record Job(JobSpec spec, Run run, Status status, Progress progress, Timer
                 && progress.latest() != null
                 && next <= spec.rounds()
                 && round <= round()
+                && round > floor()
                 && next - round <= spec.staleness();
     }
 
@@ -130,7 +177,7 @@ public record Job(JobSpec spec, Run run, Status status, Progress progress, Timer
     /** The last round in which nothing more will happen. */
     public int closed() {
         if (!state().ended()) {
-            return progress.latest() == null ? committed() : Math.max(run.baseRound(), committed() - spec.staleness());
+            return progress.latest() == null ? committed() : Math.max(floor(), committed() - spec.staleness());
         }
         return evaluates(committed()) ? committed() + 1 : round();
     }
@@ -167,7 +214,12 @@ public record Job(JobSpec spec, Run run, Status status, Progress progress, Timer
         return spec.keepModels() == null
                 || number > committed() - spec.keepModels()
                 || progress.scores().isBest(number)
-                || (!state().ended() && number >= committed() - spec.staleness());
+                || (!state().ended() && number >= closed());
+    }
+
+    /** Older optimiser state serves only to recompute rounds, which needs their updates. */
+    public boolean keepsState(int number) {
+        return number == committed() || spec.keepUpdates();
     }
 
     public boolean needsTimer() {
@@ -176,7 +228,7 @@ public record Job(JobSpec spec, Run run, Status status, Progress progress, Timer
 
     public Job becoming(JobState state, @Nullable String reason, Instant now) {
         int resumes = status.resumes() + (state() == JobState.PAUSED && state == JobState.RUNNING ? 1 : 0);
-        Job job = new Job(spec, run, new Status(state, reason, now, resumes), progress, timer, upkeep);
+        Job job = new Job(spec, run, new Status(state, reason, now, resumes), progress, timer, upkeep, steering);
         return state.ended() ? job.in(null) : job;
     }
 
@@ -187,7 +239,8 @@ public record Job(JobSpec spec, Run run, Status status, Progress progress, Timer
                 status,
                 new Progress(progress.initial(), progress.latest(), phase, progress.scores()),
                 timer,
-                upkeep);
+                upkeep,
+                steering);
     }
 
     /** Publishes a checkpoint, and opens its evaluation or the next round, or completes. */
@@ -211,17 +264,23 @@ public record Job(JobSpec spec, Run run, Status status, Progress progress, Timer
     }
 
     private Job movingOn(@Nullable Checkpoint initial, Checkpoint latest, Scoreboard scores, Instant now) {
+        JobSpec next = latestSpec();
+        // Clients that were told of the end stay told, so going on from there is a reopening.
+        Steering after = steering.next() == null
+                ? steering
+                : latest.round() >= spec.rounds() ? steering.reopened(latest.round()) : steering.revised(null);
         Job job = new Job(
-                spec,
+                next,
                 run,
                 status,
-                new Progress(initial, latest, Phase.Open.at(now, spec.cohort()), scores),
+                new Progress(initial, latest, Phase.Open.at(now, next.cohort()), scores),
                 timer,
-                upkeep);
+                upkeep,
+                after);
         if (job.isEvaluating()) {
             return job;
         }
-        if (latest.round() >= spec.rounds()) {
+        if (latest.round() >= next.rounds()) {
             return job.becoming(JobState.COMPLETED, null, now);
         }
         return job.isBudgetSpent()
@@ -231,10 +290,37 @@ public record Job(JobSpec spec, Run run, Status status, Progress progress, Timer
     }
 
     public Job with(Timer next) {
-        return new Job(spec, run, status, progress, next, upkeep);
+        return new Job(spec, run, status, progress, next, upkeep, steering);
     }
 
     public Job with(Upkeep next) {
-        return new Job(spec, run, status, progress, timer, next);
+        return new Job(spec, run, status, progress, timer, next, steering);
+    }
+
+    public Job with(JobSpec inForce, Steering next) {
+        return new Job(inForce, run, status, progress, timer, upkeep, next);
+    }
+
+    /** An early stop gets its patience back. */
+    Job reopening(JobSpec longer, Instant now) {
+        Scoreboard scores = progress.scores();
+        return with(longer, steering.reopened(committed()))
+                .with(upkeep.rewoundTo(committed(), now))
+                .becoming(JobState.RUNNING, null, now)
+                .movingOn(
+                        progress.initial(),
+                        checkpoint(),
+                        new Scoreboard(scores.evaluated(), scores.best(), status.reason() == null ? scores.stale() : 0),
+                        now);
+    }
+
+    @Override
+    public @Nullable AuditEvent lastAction() {
+        return steering.lastAction();
+    }
+
+    @Override
+    public Job stamped(AuditEvent action) {
+        return with(spec, steering.with(action));
     }
 }

@@ -7,6 +7,7 @@ import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param keepModels how many of the latest models to keep; null keeps all
  * @param fcp null unless the job is also served to Federated Compute devices
  * @param clients null lets the whole population take part
+ * @param required those without whom no round closes
  */
 public record JobSpec(
         String name,
@@ -34,7 +36,10 @@ public record JobSpec(
         @Nullable EvaluationSpec evaluation,
         FoldRules rules,
         @Nullable Privacy privacy,
-        @Nullable Integer maxStaleness) {
+        @Nullable Integer maxStaleness,
+        List<String> required,
+        Pacing pacing,
+        Map<String, Pin> attachments) {
     /** Per client and round. More than a job allows tries, and few enough that the largest fit one record. */
     public static final int MAX_ATTEMPTS_KEPT = 5;
 
@@ -42,6 +47,9 @@ public record JobSpec(
     public JobSpec {
         extraTensors = Objects.requireNonNullElse(extraTensors, false);
         rules = Objects.requireNonNullElse(rules, FoldRules.DEFAULT);
+        required = Objects.requireNonNullElse(required, List.of());
+        pacing = Objects.requireNonNullElse(pacing, Pacing.NONE);
+        attachments = Objects.requireNonNullElse(attachments, Map.of());
     }
 
     /** Whether an update may count in a later round than its own. */

@@ -38,30 +38,39 @@ public final class JobSpecJson {
     private static final int MAX_CONFIG_BYTES = 64 << 10;
     public static final Duration MAX_PERIOD = Duration.ofDays(365);
 
+    /** A job's record may hold its settings three times: in force, pending, and in the entry for the audit log. */
+    private static final int MAX_SPEC_BYTES = 120_000;
+
+    public static final List<String> KEYS = List.of(
+            "name",
+            "population",
+            "assignment",
+            "rounds",
+            "cohort",
+            "strategy",
+            "config",
+            "privacy",
+            "keep_updates",
+            "keep_models",
+            "disk_offload",
+            "protocols",
+            "fcp",
+            "clients",
+            "required",
+            "extra_tensors",
+            "evaluation",
+            "buffers",
+            "max_weight",
+            "max_norm",
+            "min_client_version",
+            "rest",
+            "check_in_interval",
+            "attachments");
+
     private JobSpecJson() {}
 
     public static JobSpec read(JsonNode json, Strategies strategies) {
-        Fields job = Fields.lenient(
-                json,
-                "name",
-                "population",
-                "assignment",
-                "rounds",
-                "cohort",
-                "strategy",
-                "config",
-                "privacy",
-                "keep_updates",
-                "keep_models",
-                "disk_offload",
-                "protocols",
-                "fcp",
-                "clients",
-                "extra_tensors",
-                "evaluation",
-                "buffers",
-                "max_weight",
-                "max_norm");
+        Fields job = Fields.lenient(json, KEYS.toArray(String[]::new));
         StrategySpec named = strategy(job, strategies);
         Strategy strategy = strategies.create(named);
         FedBuff buffered = strategy instanceof FedBuff asynchronous ? asynchronous : null;
@@ -91,31 +100,36 @@ public final class JobSpecJson {
                         .orElse(null),
                 job.flag("disk_offload").orElse(true),
                 FcpSettings.read(job).orElse(null),
-                clients(job),
+                names(job, "clients").orElse(null),
                 job.flag("extra_tensors").orElse(false) || strategy instanceof Scaffold,
                 EvaluationSpec.read(job).orElse(null),
                 FoldRules.read(job),
                 Privacy.read(job).orElse(null),
-                buffered == null ? null : buffered.maxStaleness());
+                buffered == null ? null : buffered.maxStaleness(),
+                names(job, "required").orElse(List.of()),
+                Pacing.read(job),
+                Pin.read(job));
         Combinations.check(spec, strategy);
+        int size = StoredJson.write(spec).length();
+        if (size > MAX_SPEC_BYTES) {
+            throw RefusedException.invalid("the job takes " + size + " bytes as JSON; the limit is " + MAX_SPEC_BYTES);
+        }
         return spec;
     }
 
-    private static @Nullable List<String> clients(Fields job) {
+    private static Optional<List<String>> names(Fields job, String key) {
         return job.read(
-                        "clients",
-                        "a list of at most " + MAX_LISTED_CLIENTS + " names",
-                        json -> Optional.of(json)
-                                .filter(list -> list.isArray()
-                                        && list.size() <= MAX_LISTED_CLIENTS
-                                        && list.valueStream()
-                                                .allMatch(name -> name.isTextual() || name.isIntegralNumber()))
-                                .map(list -> list.valueStream()
-                                        .map(name -> Names.require("client", name.asText()))
-                                        .distinct()
-                                        .sorted()
-                                        .toList()))
-                .orElse(null);
+                key,
+                "a list of at most " + MAX_LISTED_CLIENTS + " names",
+                json -> Optional.of(json)
+                        .filter(list -> list.isArray()
+                                && list.size() <= MAX_LISTED_CLIENTS
+                                && list.valueStream().allMatch(name -> name.isTextual() || name.isIntegralNumber()))
+                        .map(list -> list.valueStream()
+                                .map(name -> Names.require("client", name.asText()))
+                                .distinct()
+                                .sorted()
+                                .toList()));
     }
 
     private static JobSpec.Cohort cohort(Fields cohort, @Nullable FedBuff buffered) {
@@ -207,6 +221,9 @@ public final class JobSpecJson {
         new TreeMap<>(spec.strategy().parameters()).forEach(strategy::put);
         json.set("config", spec.config());
         spec.rules().writeTo(json);
+        spec.pacing().writeTo(json);
+        spec.required().forEach(json.putArray("required")::add);
+        json.set("attachments", Pin.write(spec.attachments()));
         if (spec.privacy() != null) {
             spec.privacy().writeTo(json);
         }

@@ -1,5 +1,7 @@
 package io.fedfold.core.job;
 
+import io.fedfold.core.audit.Action;
+import io.fedfold.core.audit.AuditLog;
 import io.fedfold.core.input.Names;
 import io.fedfold.core.input.RefusedException;
 import io.fedfold.core.store.Documents;
@@ -8,8 +10,11 @@ import io.fedfold.core.store.RecordKeys;
 import io.fedfold.core.store.RecordStore;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -20,10 +25,14 @@ public final class Jobs {
     private final RecordStore store;
 
     /** An index entry. It is only a pointer, and {@code ended} spares check-ins the reading of old jobs. */
-    record Listing(JobRef job, boolean ended) {}
+    record Listing(JobRef job, boolean ended, Integer reopenedAt) {
+        Listing {
+            reopenedAt = Objects.requireNonNullElse(reopenedAt, 0);
+        }
+    }
 
-    /** A population's jobs that have not ended, oldest first. */
-    public record Population(List<Job> live, boolean hasEndedJobs) {}
+    /** A population's jobs that have not ended, oldest first, and the names of those that have. */
+    public record Population(List<Job> live, Set<String> ended) {}
 
     public Jobs(RecordStore store) {
         this.store = store;
@@ -53,28 +62,41 @@ public final class Jobs {
 
     public Population of(String population) {
         List<Job> live = new ArrayList<>();
-        boolean hasEnded = false;
+        Set<String> ended = new HashSet<>();
         for (Listing listing : listings.scan(RecordKeys.runsOf(population), null)) {
             Optional<Job> job = listing.ended() ? Optional.empty() : find(listing.job());
             job.filter(found -> !found.state().ended()).ifPresent(live::add);
-            hasEnded |= listing.ended()
-                    || job.filter(found -> found.state().ended()).isPresent();
+            if (listing.ended() || job.filter(found -> found.state().ended()).isPresent()) {
+                ended.add(listing.job().name());
+            }
         }
         live.sort(Comparator.comparing((Job job) -> job.run().createdAt()).thenComparing(Job::name));
-        return new Population(live, hasEnded);
+        return new Population(live, ended);
     }
 
-    public Job createOrGet(Job draft) {
-        return jobs.createOrGet(RecordKeys.job(draft.name()), draft);
+    public Job createOrGet(Job draft, AuditLog audit, Action action) {
+        return audit.createOrGet(jobs, RecordKeys.job(draft.name()), draft, action);
     }
 
     public void list(Job job) {
-        listings.createOrGet(RecordKeys.runOf(job.spec().population(), job.run().id()), new Listing(job.ref(), false));
+        listings.createOrGet(
+                RecordKeys.runOf(job.spec().population(), job.run().id()), new Listing(job.ref(), false, 0));
     }
 
     public void listAsEnded(Job job) {
         listings.update(
-                RecordKeys.runOf(job.spec().population(), job.run().id()), listing -> new Listing(job.ref(), true));
+                RecordKeys.runOf(job.spec().population(), job.run().id()),
+                listing -> listing.reopenedAt() > job.steering().reopenedAt()
+                        ? listing
+                        : new Listing(job.ref(), true, listing.reopenedAt()));
+    }
+
+    /** Comes ahead of the reopening itself, and turns away the clean-up of the end before it. */
+    public void listAsReopened(Job job) {
+        int round = job.steering().reopenedAt();
+        listings.update(
+                RecordKeys.runOf(job.spec().population(), job.run().id()),
+                listing -> listing.reopenedAt() < round ? new Listing(job.ref(), false, round) : listing);
     }
 
     public void remove(JobRef ref, String population) {
@@ -88,6 +110,16 @@ public final class Jobs {
                 .filter(result -> result.after().ref().equals(ref));
     }
 
+    public Optional<Documents.Change<Job>> update(
+            JobRef ref, AuditLog audit, Action action, UnaryOperator<Job> change) {
+        return audit.update(
+                        jobs,
+                        RecordKeys.job(ref.name()),
+                        action,
+                        job -> job.ref().equals(ref) ? change.apply(job) : job)
+                .filter(result -> result.after().ref().equals(ref));
+    }
+
     /**
      * Applies a decision that was made on {@code seen}, unless the job has moved since. The timer and clean-up share
      * the record, and their writes do not count as moving.
@@ -97,6 +129,8 @@ public final class Jobs {
                         seen.ref(),
                         job -> job.status().equals(seen.status())
                                         && job.progress().equals(seen.progress())
+                                        && job.steering().revision()
+                                                == seen.steering().revision()
                                 ? change.apply(job)
                                 : job)
                 .filter(Documents.Change::happened)

@@ -2,6 +2,7 @@ package io.fedfold.core.job;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,20 +11,34 @@ import org.jspecify.annotations.Nullable;
  * @param swept rounds up to this have had their first sweep
  * @param settled rounds up to this have had their second
  * @param settling the rounds that wait for their second, if any
+ * @param logged rounds up to this are in the audit log
  */
-public record Upkeep(int swept, int settled, @Nullable Settling settling) {
+public record Upkeep(int swept, int settled, @Nullable Settling settling, Integer logged) {
     /** Outlasts a signed URL, a slow upload begun at its last moment, and the longest invocation. */
     public static final Duration QUIET_PERIOD = Duration.ofHours(1);
+
+    public Upkeep {
+        logged = Objects.requireNonNullElse(logged, 0);
+    }
 
     public record Settling(int through, Instant at) {}
 
     public Upkeep sweptThrough(int round, Instant now) {
-        return new Upkeep(Math.max(swept, round), settled, settling).scheduled(now);
+        return new Upkeep(Math.max(swept, round), settled, settling, logged).scheduled(now);
     }
 
     public Upkeep settledThrough(int round, Instant now) {
         boolean finished = settling != null && round >= settling.through();
-        return new Upkeep(swept, Math.max(settled, round), finished ? null : settling).scheduled(now);
+        return new Upkeep(swept, Math.max(settled, round), finished ? null : settling, logged).scheduled(now);
+    }
+
+    public Upkeep loggedThrough(int round) {
+        return new Upkeep(swept, settled, settling, Math.max(logged, round));
+    }
+
+    /** For a job that goes on after its last round was taken to be the one after {@code round}. */
+    Upkeep rewoundTo(int round, Instant now) {
+        return new Upkeep(Math.min(swept, round), Math.min(settled, round), null, logged).scheduled(now);
     }
 
     /** The last round whose second sweep may happen now. */
@@ -33,7 +48,7 @@ public record Upkeep(int swept, int settled, @Nullable Settling settling) {
 
     private Upkeep scheduled(Instant now) {
         return settling == null && settled < swept
-                ? new Upkeep(swept, settled, new Settling(swept, now.plus(QUIET_PERIOD)))
+                ? new Upkeep(swept, settled, new Settling(swept, now.plus(QUIET_PERIOD)), logged)
                 : this;
     }
 }

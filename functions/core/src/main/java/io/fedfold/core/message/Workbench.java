@@ -1,15 +1,21 @@
 package io.fedfold.core.message;
 
+import io.fedfold.core.audit.Action;
+import io.fedfold.core.audit.AuditLog;
 import io.fedfold.core.input.Excerpts;
 import io.fedfold.core.job.Job;
+import io.fedfold.core.job.JobRef;
 import io.fedfold.core.job.JobState;
 import io.fedfold.core.job.Jobs;
 import io.fedfold.core.store.BlobStore;
+import io.fedfold.core.store.Documents;
 import io.fedfold.core.store.RecordStore;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.time.temporal.ChronoUnit;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
 
 /** What nearly every service of one deployment works with. */
 public record Workbench(
@@ -24,5 +30,14 @@ public record Workbench(
         EventLog.Event event = state == JobState.PAUSED ? EventLog.Event.JOB_PAUSED : EventLog.Event.JOB_FAILED;
         jobs.decide(seen, job -> job.becoming(state, excerpt, now()))
                 .ifPresent(job -> log.record(event, job, Map.of("reason", excerpt)));
+    }
+
+    public AuditLog audit() {
+        return new AuditLog(records, clock);
+    }
+
+    /** Changes a job for an operator, and logs that. Empty if the run no longer exists. */
+    public Optional<Documents.Change<Job>> act(JobRef job, Action action, UnaryOperator<Job> change) {
+        return jobs.update(job, audit(), action.about(job.name(), job.run()), change);
     }
 }

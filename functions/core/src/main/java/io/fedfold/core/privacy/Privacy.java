@@ -46,11 +46,11 @@ public record Privacy(
         return maxEpsilon == null || epsilon(releases) <= maxEpsilon;
     }
 
-    /** How many rounds one client can count in, up to {@code most}. */
-    public int affordable(int most) {
+    /** How many more rounds a client can count in after {@code spent}, up to {@code most}. */
+    public int affordable(int spent, int most) {
         int paid = 0;
         for (int stride = Integer.highestOneBit(most); stride > 0; stride /= 2) {
-            paid += paid + stride <= most && affords(paid + stride) ? stride : 0;
+            paid += paid + stride <= most && affords(spent + paid + stride) ? stride : 0;
         }
         return paid;
     }
@@ -58,5 +58,10 @@ public record Privacy(
     /** For the mean of {@code updates} clipped changes. */
     public Noise noise(String seed, long updates) {
         return new Noise(seed, noiseMultiplier * clipNorm / (double) updates);
+    }
+
+    /** How many of these releases cost at least as much as {@code releases} of another's. */
+    public int equivalent(int releases, Privacy other) {
+        return (int) Math.min(1e9, Math.ceil(releases * Math.pow(noiseMultiplier / other.noiseMultiplier, 2)));
     }
 }

@@ -1,5 +1,6 @@
 package io.fedfold.core.retention;
 
+import io.fedfold.core.audit.AuditEvent;
 import io.fedfold.core.fold.Manifest;
 import io.fedfold.core.fold.Manifests;
 import io.fedfold.core.job.Job;
@@ -9,6 +10,7 @@ import io.fedfold.core.job.Upkeep;
 import io.fedfold.core.message.Message;
 import io.fedfold.core.message.Workbench;
 import io.fedfold.core.round.Evaluation;
+import io.fedfold.core.round.RoundLog;
 import io.fedfold.core.round.Rounds;
 import io.fedfold.core.snapshot.Snapshot;
 import io.fedfold.core.snapshot.SnapshotPersistor;
@@ -17,7 +19,9 @@ import io.fedfold.core.store.RoundId;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Saves a job's snapshot, and removes what its closed rounds no longer need. */
 public final class Janitor {
@@ -58,17 +62,30 @@ public final class Janitor {
         if (job.state().ended()) {
             bench.jobs().listAsEnded(job);
         }
+        bench.audit().flush(job);
+        int logged =
+                Math.min(job.committed(), Math.max(upkeep.logged(), job.run().baseRound()) + ROUNDS_PER_MESSAGE);
+        IntStream.rangeClosed(Math.max(upkeep.logged(), job.run().baseRound()) + 1, logged)
+                .forEach(round -> new RoundLog(bench).append(job.ref(), round));
         int swept = sweep(job, upkeep.swept(), job.closed());
         int settled = sweep(job, upkeep.settled(), upkeep.settleable(now));
-        bench.jobs()
-                .update(
-                        job.ref(),
-                        current -> current.with(current.upkeep()
-                                .sweptThrough(swept, bench.now())
-                                .settledThrough(settled, bench.now())));
-        if (swept < job.closed() || settled < upkeep.settleable(now)) {
+        bench.jobs().update(job.ref(), current -> {
+            // After a reopening, the round that was swept as one that never began is yet to come.
+            int last = current.steering().reopenedAt() == job.steering().reopenedAt() ? job.closed() : job.committed();
+            return withoutLoggedAction(current, job.lastAction())
+                    .with(current.upkeep()
+                            .loggedThrough(logged)
+                            .sweptThrough(Math.min(swept, last), bench.now())
+                            .settledThrough(Math.min(settled, last), bench.now()));
+        });
+        if (logged < job.committed() || swept < job.closed() || settled < upkeep.settleable(now)) {
             bench.outbox().send(new Message.Tidy(job.ref()));
         }
+    }
+
+    /** Every check-in reads the job's record, which therefore sheds the entry. */
+    private static Job withoutLoggedAction(Job job, @Nullable AuditEvent logged) {
+        return logged != null && logged.equals(job.lastAction()) ? job.stamped(logged.logged()) : job;
     }
 
     /** Returns the last round swept. */
@@ -76,12 +93,17 @@ public final class Janitor {
         int last = Math.min(through, after + ROUNDS_PER_MESSAGE);
         for (int number = after + 1; number <= last; number++) {
             RoundId round = job.ref().round(number);
+            dropFormerBest(job, number - 1);
+            if (number > job.committed() && job.state() == JobState.COMPLETED) {
+                // Only the last evaluation has left anything, and the job may be reopening right now.
+                sweeps.workingRecords(job.ref().round(-job.committed()));
+                continue;
+            }
             Set<String> kept = keptUpdates(job, round);
             sweeps.blobs(BlobKeys.uploads(round), key -> !kept.contains(key));
             sweeps.blobs(BlobKeys.work(round), key -> !kept.contains(key));
             sweeps.workingRecords(round);
             bench.blobs().abandonCompositions(BlobKeys.published(round));
-            dropFormerBest(job, number - 1);
             if (number > job.committed()) {
                 sweeps.blobs(BlobKeys.published(round));
                 sweeps.blobs(BlobKeys.manifests(round));
@@ -108,7 +130,7 @@ public final class Janitor {
         return kept;
     }
 
-    /** Removes what this round's commit pushed out. Old state serves only to recompute rounds, which needs updates. */
+    /** Removes what this round's commit pushed out. */
     private void pruneHistory(Job job, int committed) {
         Integer keepModels = job.spec().keepModels();
         if (keepModels != null
@@ -119,7 +141,7 @@ public final class Janitor {
         if (job.checkpoint().ledger() != null) {
             sweeps.blobs(BlobKeys.published(job.ref().round(committed - 1)), BlobKeys.Artifact.LEDGER::names);
         }
-        if (job.checkpoint().state() != null && !job.spec().keepUpdates()) {
+        if (job.checkpoint().state() != null && !job.keepsState(committed - 1)) {
             sweeps.blobs(BlobKeys.published(job.ref().round(committed - 1)), BlobKeys.Artifact.STATE::names);
         }
     }

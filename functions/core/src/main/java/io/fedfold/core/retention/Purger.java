@@ -5,6 +5,7 @@ import io.fedfold.core.job.JobRef;
 import io.fedfold.core.job.Upkeep;
 import io.fedfold.core.message.Message;
 import io.fedfold.core.message.Workbench;
+import io.fedfold.core.round.RoundLog;
 import io.fedfold.core.snapshot.SnapshotPersistor;
 import io.fedfold.core.store.BlobKeys;
 import io.fedfold.core.store.Documents;
@@ -13,8 +14,10 @@ import io.fedfold.core.store.RoundId;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Removes all of a deleted job: at once, and again when no URL or invocation of it can still write. */
 public final class Purger {
@@ -27,7 +30,17 @@ public final class Purger {
     private final Sweeps sweeps;
 
     /** Stands in for the job's record until the last pass, under a key that a new job of the same name cannot meet. */
-    record DeletedRun(JobRef job, String population, int shards, int firstRound, int lastRound, Instant lastPassAt) {}
+    record DeletedRun(
+            JobRef job,
+            String population,
+            int shards,
+            int firstRound,
+            int lastRound,
+            Instant lastPassAt,
+            @Nullable Unlogged unlogged) {}
+
+    /** The committed rounds that may not be in the audit log yet. */
+    record Unlogged(int after, int through) {}
 
     public Purger(Workbench bench, SnapshotPersistor snapshots) {
         this.bench = bench;
@@ -44,7 +57,8 @@ public final class Purger {
                 job.run().shards(),
                 job.run().baseRound(),
                 job.closed(),
-                bench.now().plus(Upkeep.QUIET_PERIOD));
+                bench.now().plus(Upkeep.QUIET_PERIOD),
+                new Unlogged(job.upkeep().logged(), job.committed()));
         deleted.createOrGet(RecordKeys.deletedRun(job.run().id()), run);
         bench.outbox().send(new Message.Purge(job.ref(), 0, false));
         unlist(run);
@@ -74,6 +88,9 @@ public final class Purger {
     private void purge(DeletedRun run, Message.Purge message, Duration untilLastPass) {
         if (message.roundsDone() == 0) {
             unlist(run);
+            Optional.ofNullable(run.unlogged())
+                    .ifPresent(rounds -> IntStream.rangeClosed(rounds.after() + 1, rounds.through())
+                            .forEach(round -> new RoundLog(bench).append(run.job(), round)));
             BlobKeys.everythingOf(run.job().run()).forEach(sweeps::blobs);
             sweeps.partition(RecordKeys.attachmentsOf(run.job().run()));
             bench.blobs().abandonCompositions(BlobKeys.published(run.job().run()));

@@ -1,8 +1,5 @@
 package io.fedfold.core.round;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import io.fedfold.core.access.Caller;
-import io.fedfold.core.file.Transfers;
 import io.fedfold.core.job.Job;
 import io.fedfold.core.job.JobSpec;
 import io.fedfold.core.job.JobState;
@@ -10,42 +7,24 @@ import io.fedfold.core.job.Jobs;
 import io.fedfold.core.job.Phase;
 import io.fedfold.core.message.EventLog;
 import io.fedfold.core.message.Workbench;
-import io.fedfold.core.store.BlobKeys;
 import io.fedfold.core.store.RecordKey;
 import io.fedfold.core.store.RoundId;
-import io.fedfold.tensor.internal.FileDigest;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.random.RandomGenerator;
-import org.jspecify.annotations.Nullable;
 
-/** Check-in: chooses the job and admits the client to its round. */
+/** Chooses the job for a client of any protocol, and admits it to the round. */
 public final class Assigner {
     private final Workbench bench;
     private final Timers timers;
-    private final RandomGenerator random;
+
     private final Participations participations;
     private final Census census;
-
-    public record Assignment(
-            AssignmentId id,
-            Transfers.Download model,
-            Transfers.@Nullable Download extras,
-            JsonNode config,
-            Instant deadline) {}
-
-    public record CheckIn(
-            List<Assignment> assignments,
-            long retryAfterSeconds,
-            boolean done,
-            @Nullable String reason) {}
 
     /**
      * Who asks for work, in any protocol.
@@ -53,11 +32,19 @@ public final class Assigner {
      * @param wanted which jobs of that mode it would take
      * @param name its name in a job's current round
      * @param mayRetry whether it can have a second attempt in a round
+     * @param resting from which jobs it may take no new task yet
      */
     public record Applicant(
-            JobSpec.AssignmentMode mode, Predicate<Job> wanted, Function<Job, String> name, boolean mayRetry) {}
+            JobSpec.AssignmentMode mode,
+            Predicate<Job> wanted,
+            Function<Job, String> name,
+            boolean mayRetry,
+            Predicate<Job> resting) {}
 
     public record Place(Job job, AssignmentId id, Instant deadline) {}
+
+    /** {@code obstacle} is what waiting alone will not mend. */
+    public record Placement(List<Place> places, Optional<String> obstacle) {}
 
     /** An open round, and the client's record in it so far. */
     private record Opening(Job job, Phase.Open round, String client, Optional<Participation> record) {
@@ -67,40 +54,14 @@ public final class Assigner {
         }
     }
 
-    public Assigner(Workbench bench, Timers timers, RandomGenerator random) {
+    public Assigner(Workbench bench, Timers timers) {
         this.bench = bench;
         this.timers = timers;
-        this.random = random;
+
         participations = new Participations(bench.records());
         census = new Census(bench);
     }
 
-    /** With {@code tasks}, one assignment from each named multiple job; without, one from the oldest single job. */
-    public CheckIn checkIn(Caller.Client client, @Nullable Set<String> tasks) {
-        Jobs.Population population = population(client.population());
-        Applicant applicant = new Applicant(
-                tasks == null ? JobSpec.AssignmentMode.SINGLE : JobSpec.AssignmentMode.MULTIPLE,
-                job -> (tasks == null || tasks.contains(job.name()))
-                        && job.spec().admits(client.name()),
-                job -> client.name(),
-                true);
-        List<Opening> openings = openings(population, applicant);
-        List<Assignment> assignments =
-                place(openings, applicant).stream().map(this::assignment).toList();
-        boolean done = population.live().isEmpty() && population.hasEndedJobs();
-        return new CheckIn(
-                assignments,
-                ReturnTimes.window(population, bench.now()).draw(random),
-                done,
-                assignments.isEmpty()
-                        ? openings.stream()
-                                .flatMap(opening -> obstacle(opening).stream())
-                                .findFirst()
-                                .orElse(null)
-                        : null);
-    }
-
-    /** What waiting alone will not mend. */
     private static Optional<String> obstacle(Opening opening) {
         Job job = opening.job();
         if (job.state() == JobState.PAUSED) {
@@ -119,20 +80,6 @@ public final class Assigner {
                         + job.name() + "'; pausing and resuming the job grants more");
     }
 
-    private Assignment assignment(Place place) {
-        Job job = place.job();
-        Transfers transfers = new Transfers(bench.blobs());
-        RoundId round = job.ref().round(job.committed());
-        FileDigest extras = job.checkpoint().extras();
-        return new Assignment(
-                place.id(),
-                transfers.download(
-                        round, BlobKeys.Artifact.MODEL, job.checkpoint().model()),
-                extras == null ? null : transfers.download(round, BlobKeys.Artifact.EXTRAS, extras),
-                job.spec().config(),
-                place.deadline());
-    }
-
     public Jobs.Population population(String name) {
         Jobs.Population population = bench.jobs().of(name);
         population.live().forEach(timers::armIfOverdue);
@@ -140,8 +87,11 @@ public final class Assigner {
     }
 
     /** A place in each wanted multiple job, or in the oldest wanted single job that has one. */
-    public List<Place> place(Jobs.Population population, Applicant applicant) {
-        return place(openings(population, applicant), applicant);
+    public Placement place(Jobs.Population population, Applicant applicant) {
+        List<Opening> openings = openings(population, applicant);
+        return new Placement(
+                place(openings, applicant),
+                openings.stream().flatMap(opening -> obstacle(opening).stream()).findFirst());
     }
 
     private List<Opening> openings(Jobs.Population population, Applicant applicant) {
@@ -152,6 +102,9 @@ public final class Assigner {
                         .map(open -> opening(job, open, applicant.name().apply(job)))
                         .stream())
                 .filter(opening -> applicant.mayRetry() || opening.record().isEmpty() || opening.isAtWork())
+                .filter(opening -> !applicant.resting().test(opening.job())
+                        || opening.isAtWork()
+                        || opening.record().flatMap(Participation::problem).isPresent())
                 // Work in hand comes first, even if an older job has since freed a place.
                 .sorted(Comparator.comparing(opening -> !opening.isAtWork()))
                 .toList();
@@ -198,7 +151,10 @@ public final class Assigner {
         Job job = opening.job();
         String client = opening.client();
         boolean mayTry = opening.record().map(record -> record.mayTryAgain(job)).orElse(true);
-        if (!mayTry || job.state() != JobState.RUNNING || opening.round().graceEnd() != null || !takePlace(job)) {
+        if (!mayTry
+                || job.state() != JobState.RUNNING
+                || opening.round().graceEnd() != null
+                || !takePlace(job, client)) {
             return Optional.empty();
         }
         Instant now = bench.now();
@@ -223,9 +179,9 @@ public final class Assigner {
     }
 
     /** Reads first, so that the crowd that finds a round full writes nothing. */
-    private boolean takePlace(Job job) {
+    private boolean takePlace(Job job, String client) {
         RecordKey places = RoundKeys.places(job.roundId());
-        int cap = job.spec().isAsynchronous()
+        int cap = job.spec().isAsynchronous() || job.spec().required().contains(client)
                 ? Integer.MAX_VALUE
                 : job.spec().cohort().places();
         if (bench.records().count(places) >= cap) {

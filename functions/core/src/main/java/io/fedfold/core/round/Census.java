@@ -1,5 +1,10 @@
 package io.fedfold.core.round;
 
+import static java.util.Objects.requireNonNull;
+
+import io.fedfold.core.access.ClientId;
+import io.fedfold.core.access.Clients;
+import io.fedfold.core.access.Enrolment;
 import io.fedfold.core.job.Job;
 import io.fedfold.core.job.JobRef;
 import io.fedfold.core.job.Phase;
@@ -9,7 +14,11 @@ import io.fedfold.core.store.RecordKey;
 import io.fedfold.core.store.RoundId;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /** Counts an open round: cheaply from its counters, or exactly from its records. */
 final class Census {
@@ -19,11 +28,27 @@ final class Census {
     private final Workbench bench;
     private final Participations participations;
 
-    /** {@code uncheckedInTime} are the unchecked results that arrived before the round was due to close, and {@code spent} the clients that have no try left. */
-    record Tally(int valid, int working, int unchecked, int uncheckedInTime, int spent, List<AssignmentId> overdue) {
+    /** @param uncheckedInTime the unchecked results that arrived before the round was due to close
+     * @param spent the clients that have no try left, or are excused
+     * @param unheard the listed clients that could still send a result
+     * @param missing the required clients that have no valid one
+     */
+    record Tally(
+            int valid,
+            int working,
+            int unchecked,
+            int uncheckedInTime,
+            int spent,
+            List<AssignmentId> overdue,
+            Set<String> unheard,
+            Set<String> missing) {
         /** Only a job that lists its clients can know that no more will come. */
         boolean isEveryoneIn(Job job) {
-            return valid + spent >= expected(job);
+            return expected(job) < Integer.MAX_VALUE && unheard.isEmpty() && unchecked == 0;
+        }
+
+        boolean meets(int count) {
+            return valid >= count && missing.isEmpty();
         }
     }
 
@@ -60,8 +85,10 @@ final class Census {
         if (valid < job.spec().cohort().goal() && valid + dropped(job) < expected(job)) {
             return false;
         }
-        Tally tally = count(job, open);
-        return tally.valid() + tally.unchecked() >= Math.min(job.spec().cohort().goal(), expected(job) - tally.spent());
+        Tally tally = excusing(job, count(job, open));
+        return Collections.disjoint(tally.missing(), tally.unheard())
+                && tally.valid() + tally.unchecked()
+                        >= Math.min(job.spec().cohort().goal(), expected(job) - tally.spent());
     }
 
     /** Also for a repeat, whose first run may have died here. Too high a count costs a recount; too low, a tick's wait. */
@@ -95,10 +122,39 @@ final class Census {
         RecordKey validKey = RoundKeys.valid(job.roundId());
         long places = bench.records().count(placesKey);
         long valid = bench.records().count(validKey);
-        Tally tally = count(job, open);
+        long dropped = dropped(job);
+        Tally tally = excusing(job, count(job, open));
+        if (job.spec().clients() != null) {
+            correct(RoundKeys.dropped(job.roundId()), dropped, tally.spent());
+        }
         correct(placesKey, places, (long) tally.valid() + tally.unchecked() + tally.working());
         correct(validKey, valid, tally.valid());
         return tally;
+    }
+
+    /** No round waits for a client that is suspended or revoked. */
+    private Tally excusing(Job job, Tally tally) {
+        Clients clients = new Clients(bench.records(), bench.clock());
+        Set<String> unheard = new TreeSet<>(tally.unheard());
+        Set<String> missing = new TreeSet<>(tally.missing());
+        Stream.concat(tally.unheard().stream(), tally.missing().stream())
+                .distinct()
+                .filter(name -> clients.find(new ClientId(job.spec().population(), name))
+                        .filter(client -> client.state() != Enrolment.State.ACTIVE)
+                        .isPresent())
+                .forEach(name -> {
+                    unheard.remove(name);
+                    missing.remove(name);
+                });
+        return new Tally(
+                tally.valid(),
+                tally.working(),
+                tally.unchecked(),
+                tally.uncheckedInTime(),
+                tally.spent() + tally.unheard().size() - unheard.size(),
+                tally.overdue(),
+                unheard,
+                missing);
     }
 
     private void correct(RecordKey counter, long read, long actual) {
@@ -119,6 +175,8 @@ final class Census {
         private final Phase.Open open;
         private final Instant now;
         private final List<AssignmentId> overdue = new ArrayList<>();
+        private final Set<String> unheard;
+        private final Set<String> missing;
         private int valid;
         private int working;
         private int unchecked;
@@ -129,12 +187,22 @@ final class Census {
             this.job = job;
             this.open = open;
             this.now = now;
+            unheard = new TreeSet<>(
+                    expected(job) < Integer.MAX_VALUE
+                            ? requireNonNull(job.spec().clients())
+                            : List.of());
+            missing = new TreeSet<>(job.spec().required());
         }
 
         void add(Window.Slot slot) {
             Outcome outcome = slot.attempt().outcome();
+            if (outcome instanceof Outcome.Reported
+                    && (outcome.problem().isEmpty() || !slot.owner().mayTryAgain(job))) {
+                unheard.remove(slot.owner().client());
+            }
             if (outcome.isValid()) {
                 valid++;
+                missing.remove(slot.owner().client());
             } else if (outcome instanceof Outcome.Received received) {
                 unchecked++;
                 inTime += received.at().isAfter(open.closesAt()) ? 0 : 1;
@@ -149,7 +217,7 @@ final class Census {
         }
 
         Tally tally() {
-            return new Tally(valid, working, unchecked, inTime, spent, overdue);
+            return new Tally(valid, working, unchecked, inTime, spent, overdue, unheard, missing);
         }
     }
 }

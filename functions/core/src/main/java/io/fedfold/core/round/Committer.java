@@ -129,7 +129,8 @@ public final class Committer {
         Instant now = bench.now();
         CommittedRound round = new Documents<>(bench.records(), CommittedRound.class)
                 .createOrGet(
-                        RecordKeys.committedRound(job.roundId()), new CommittedRound(seal.withoutSeed(), result, now));
+                        RecordKeys.committedRound(job.roundId()),
+                        new CommittedRound(seal.withoutSeed(), result, now, CommittedRound.settingsOf(job, result)));
         bench.jobs()
                 .decide(job, current -> current.publishing(round.result(), now))
                 .ifPresent(current -> {
@@ -145,8 +146,9 @@ public final class Committer {
                         bench.log().record(EventLog.Event.JOB_COMPLETED, current, Map.of());
                     }
                     bench.outbox().send(new Message.Tidy(job.ref()));
-                    if (job.spec()
-                            .isAsynchronous()) { // The updates that carried over may fill the next buffer already.
+                    if (job.spec().isAsynchronous() || current.spec().clients() != null) {
+                        // Updates that carried over may fill the next buffer already, and listed clients may be
+                        // suspended.
                         bench.outbox().send(new Message.Advance(job.ref(), Message.Scrutiny.AUDIT));
                     }
                 });

@@ -7,6 +7,7 @@ import io.fedfold.core.job.Effort;
 import io.fedfold.tensor.internal.FileDigest;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** What is recorded about an attempt. Whether it counted is not here: only the round's manifest says that. */
@@ -65,5 +66,12 @@ public sealed interface Outcome {
 
     default boolean isValid() {
         return this instanceof Valid || this instanceof Measured;
+    }
+
+    /** Why it came to nothing, if it did. */
+    default Optional<String> problem() {
+        return this instanceof Failed failed
+                ? Optional.of(failed.report().error())
+                : this instanceof Rejected rejected ? Optional.of(rejected.reason()) : Optional.empty();
     }
 }

@@ -27,7 +27,7 @@ public record Participation(String client, List<Attempt> attempts) {
         }
 
         boolean cameToNothing() {
-            return outcome instanceof Outcome.Failed || outcome instanceof Outcome.Rejected;
+            return outcome.problem().isPresent();
         }
 
         DeviceNotes notes() {
@@ -61,10 +61,7 @@ public record Participation(String client, List<Attempt> attempts) {
 
     /** Why its last attempt came to nothing, if it did. */
     Optional<String> problem() {
-        Outcome outcome = last().outcome();
-        return outcome instanceof Outcome.Failed failed
-                ? Optional.of(failed.report().error())
-                : outcome instanceof Outcome.Rejected rejected ? Optional.of(rejected.reason()) : Optional.empty();
+        return last().outcome().problem();
     }
 
     /** Each resume of the job grants all tries again: whatever was wrong has presumably been mended. */

@@ -1,6 +1,7 @@
 package io.fedfold.core.round;
 
 import io.fedfold.core.access.Caller;
+import io.fedfold.core.access.ClientId;
 import io.fedfold.core.file.Transfers;
 import io.fedfold.core.input.RefusedException;
 import io.fedfold.core.job.Checkpoint;
@@ -196,7 +197,7 @@ public final class Reporter {
                 .find(id.job())
                 .filter(found -> id.round() <= found.round())
                 .orElseThrow(AssignmentId::unknown);
-        if (!caller.speaksFor(new Caller.Client(job.spec().population(), id.client()))) {
+        if (!caller.speaksFor(new ClientId(job.spec().population(), id.client()))) {
             throw RefusedException.forbidden("this assignment belongs to another client");
         }
         timers.armIfOverdue(job);

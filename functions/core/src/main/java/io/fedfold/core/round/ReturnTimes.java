@@ -31,12 +31,16 @@ public final class ReturnTimes {
         long typical = population.live().stream()
                 .mapToLong(job -> typicalSeconds(job, now))
                 .min()
-                .orElse(population.hasEndedJobs() ? MOST_SECONDS : NO_JOB_SECONDS);
+                .orElse(population.ended().isEmpty() ? NO_JOB_SECONDS : MOST_SECONDS);
         return new Window((typical + 1) / 2, typical * 3 / 2);
     }
 
     /** A quarter of the time that things have stood as they are: short rounds stay quick, and long ones cheap. */
     private static long typicalSeconds(Job job, Instant now) {
+        Duration interval = job.spec().pacing().checkInInterval();
+        if (interval != null) {
+            return interval.toSeconds();
+        }
         Instant since = job.status().since();
         Instant opened = job.open()
                 .map(Phase.Open::openedAt)

@@ -209,7 +209,7 @@ final class RoundTiles {
         Step step = manifest.weight() == 0
                 ? Step.none(strategy, state)
                 : new Step(
-                        round.number(),
+                        job.step(round.number()),
                         weight,
                         strategy,
                         state,

@@ -131,7 +131,9 @@ public final class Rounds {
 
     /** Empty unless that model's evaluation has closed, in this run. */
     public Optional<Evaluation> evaluation(Job job, int model) {
-        return job.evaluates(model) && model <= job.progress().scores().evaluated()
+        return job.spec().evaluation() != null
+                        && model > 0
+                        && model <= job.progress().scores().evaluated()
                 ? new Documents<>(bench.records(), Evaluation.class)
                         .get(RecordKeys.committedRound(job.ref().round(-model)))
                 : Optional.empty();

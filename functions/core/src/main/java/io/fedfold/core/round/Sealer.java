@@ -62,8 +62,17 @@ public final class Sealer {
         }
         if (tally.isEveryoneIn(job)) {
             withEveryoneIn(job, open, tally);
+        } else if (open.graceEnd() != null
+                && !tally.meets(job.spec().cohort().goal())
+                && now.isBefore(open.deadline())) {
+            // A revocation has taken the round back below its goal.
+            bench.jobs()
+                    .decide(
+                            job,
+                            current -> current.in(
+                                    new Phase.Open(open.openedAt(), open.deadline(), open.extensions(), null)));
         } else if (now.isBefore(open.closesAt())) {
-            if (tally.valid() >= job.spec().cohort().goal()) {
+            if (tally.meets(job.spec().cohort().goal())) {
                 atGoal(job, open, tally, now);
             }
         } else if (tally.uncheckedInTime() == 0) {
@@ -72,22 +81,30 @@ public final class Sealer {
     }
 
     private void withEveryoneIn(Job job, Phase.Open open, Census.Tally tally) {
-        if (tally.valid() >= job.spec().cohort().minimum()) {
-            seal(job, open);
+        if (tally.meets(job.spec().cohort().minimum())) {
+            seal(job, open, tally);
         } else {
             bench.halt(
                     job,
                     JobState.PAUSED,
-                    RoundId.describe(job.cohortRound()) + " has heard from all its clients, and has " + tally.valid()
-                            + " valid " + (job.isEvaluating() ? "results" : "updates") + ", below the minimum of "
-                            + job.spec().cohort().minimum());
+                    RoundId.describe(job.cohortRound()) + " has heard from all its clients, and has "
+                            + shortfall(job, tally));
         }
+    }
+
+    private static String shortfall(Job job, Census.Tally tally) {
+        int minimum = job.spec().cohort().minimum();
+        return tally.valid() + " valid " + (job.isEvaluating() ? "results" : "updates")
+                + (tally.valid() < minimum ? ", below the minimum of " + minimum : "")
+                + (tally.missing().isEmpty()
+                        ? ""
+                        : ", and none from the required " + String.join(", ", tally.missing()));
     }
 
     private void atGoal(Job job, Phase.Open open, Census.Tally tally, Instant now) {
         Duration grace = job.spec().cohort().grace();
         if (grace.isZero() || job.spec().isAsynchronous() || tally.working() + tally.unchecked() == 0) {
-            seal(job, open);
+            seal(job, open, tally);
         } else if (open.graceEnd() == null) {
             Phase.Open waiting = new Phase.Open(open.openedAt(), open.deadline(), open.extensions(), now.plus(grace));
             bench.jobs().decide(job, current -> current.in(waiting)).ifPresent(timers::arm);
@@ -96,11 +113,9 @@ public final class Sealer {
 
     private void atDeadline(Job job, Phase.Open open, Census.Tally tally, Instant now) {
         JobSpec.Cohort cohort = job.spec().cohort();
-        String shortfall =
-                RoundId.describe(job.cohortRound()) + " reached its deadline with " + tally.valid() + " valid "
-                        + (job.isEvaluating() ? "results" : "updates") + ", below the minimum of " + cohort.minimum();
-        if (tally.valid() >= cohort.minimum()) {
-            seal(job, open);
+        String shortfall = RoundId.describe(job.cohortRound()) + " reached its deadline with " + shortfall(job, tally);
+        if (tally.meets(cohort.minimum())) {
+            seal(job, open, tally);
         } else if (open.extensions() < cohort.extensions()) {
             Phase.Open extended =
                     new Phase.Open(open.openedAt(), now.plus(cohort.deadline()), open.extensions() + 1, null);
@@ -113,12 +128,17 @@ public final class Sealer {
         }
     }
 
-    private void seal(Job job, Phase.Open open) {
+    private void seal(Job job, Phase.Open open, Census.Tally tally) {
         ManifestWriter writer = new ManifestWriter(new Manifests(bench.blobs()), job.roundId());
         Window window = new Window(new Participations(bench.records()));
         (job.spec().isAsynchronous() ? window.buffer(job) : window.pending(job))
                 .forEachOrdered(slot -> enter(job, slot, writer));
         ManifestWriter.Written written = writer.finish();
+        if (written.manifest().count()
+                < Math.min(tally.valid(), job.spec().cohort().goal())) {
+            // A revocation came between the count and this reading, and asks for another look itself.
+            return;
+        }
         if (job.isEvaluating()) {
             score(job, open, written);
         } else {
@@ -145,6 +165,9 @@ public final class Sealer {
                 .decide(job, current -> current.scoring(evaluation.metrics(), now))
                 .ifPresent(current -> {
                     bench.log().record(EventLog.Event.MODEL_EVALUATED, job, Map.of("counted", evaluation.counted()));
+                    if (current.state().active() && current.spec().clients() != null) {
+                        bench.outbox().send(new Message.Advance(job.ref(), Message.Scrutiny.AUDIT));
+                    }
                     if (current.state() == JobState.COMPLETED) {
                         bench.log().record(EventLog.Event.JOB_COMPLETED, current, Map.of());
                         bench.outbox().send(new Message.Tidy(job.ref()));

@@ -3,6 +3,7 @@ package io.fedfold.core.round;
 import io.fedfold.core.job.Job;
 import io.fedfold.core.store.RoundId;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +31,12 @@ public record Standing(Status status, @Nullable String reason) {
                     Status.ASSIGNED,
                     job.accepts(round) ? null : RoundId.describe(round) + " has closed, and a result would be late");
         }
+        // A revocation can lose its race with the seal, and the manifest then decides.
+        if (outcome.problem().equals(Optional.of(Withdrawals.REVOKED))
+                && job.open(round).isEmpty()
+                && inManifest.getAsBoolean()) {
+            return new Standing(round <= job.committed() ? Status.COUNTED : Status.VALID, null);
+        }
         if (outcome instanceof Outcome.Rejected rejected) {
             return new Standing(Status.REJECTED, rejected.reason());
         }
@@ -55,15 +62,18 @@ public record Standing(Status status, @Nullable String reason) {
     /** For an asynchronous job, which must have been read before the attempt. */
     static Standing buffered(Job job, int round, Participation.Attempt attempt) {
         Outcome outcome = attempt.outcome();
-        if (outcome instanceof Outcome.Working || attempt.cameToNothing()) {
-            return of(job, round, outcome, () -> false);
-        }
         if (attempt.countedIn() != null && attempt.countedIn() <= job.committed()) {
             return new Standing(Status.COUNTED, null);
         }
+        if (outcome instanceof Outcome.Working || attempt.cameToNothing()) {
+            return of(job, round, outcome, () -> false);
+        }
+
         // A round that is being folded may hold it, without having marked it yet.
         boolean mayCount = outcome.isValid()
-                ? !job.state().ended() && job.round() - round <= job.spec().staleness()
+                ? !job.state().ended()
+                        && round > job.floor()
+                        && job.round() - round <= job.spec().staleness()
                 : job.accepts(round);
         if (mayCount) {
             return new Standing(outcome.isValid() ? Status.VALID : Status.RECEIVED, null);

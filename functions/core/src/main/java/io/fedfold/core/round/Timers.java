@@ -71,7 +71,8 @@ public final class Timers {
     }
 
     private static boolean isUpkeepDue(Job job, Instant now) {
-        return job.upkeep().swept() < job.closed()
+        return job.upkeep().logged() < job.committed()
+                || job.upkeep().swept() < job.closed()
                 || job.upkeep().settled() < job.upkeep().settleable(now);
     }
 

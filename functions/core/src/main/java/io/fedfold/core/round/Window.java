@@ -21,6 +21,13 @@ final class Window {
         this.participations = participations;
     }
 
+    static IntStream rounds(Job job) {
+        return job.spec().isAsynchronous()
+                ? IntStream.rangeClosed(
+                        Math.max(job.floor() + 1, job.round() - job.spec().staleness()), job.round())
+                : IntStream.of(job.cohortRound());
+    }
+
     /** The attempts that could yet count in the job's open round. For other jobs, each client's last in that round. */
     Stream<Slot> pending(Job job) {
         if (!job.spec().isAsynchronous()) {
@@ -28,11 +35,7 @@ final class Window {
                     .inOrder(job, job.cohortRound(), null)
                     .map(owner -> new Slot(job.cohortRound(), owner, owner.last()));
         }
-        return IntStream.rangeClosed(
-                        Math.max(
-                                job.run().baseRound() + 1,
-                                job.round() - job.spec().staleness()),
-                        job.round())
+        return rounds(job)
                 .boxed()
                 .flatMap(round -> participations
                         .inOrder(job, round, null)

@@ -1,5 +1,10 @@
 package io.fedfold.core.snapshot;
 
+import io.fedfold.core.access.Caller;
+import io.fedfold.core.audit.Action;
+import io.fedfold.core.audit.AuditEvent;
+import io.fedfold.core.audit.AuditLog;
+import io.fedfold.core.audit.Audited;
 import io.fedfold.core.job.JobRef;
 import io.fedfold.core.store.Documents;
 import io.fedfold.core.store.Page;
@@ -9,6 +14,7 @@ import io.fedfold.core.store.RecordStore;
 import io.fedfold.core.store.StoredJson;
 import io.fedfold.core.store.StoredRecord;
 import io.fedfold.core.store.UnreadableDocumentException;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -19,9 +25,22 @@ public final class SnapshotPersistor {
 
     private final RecordStore store;
     private final Documents<Slot> slots;
+    private final AuditLog audit;
 
     /** A run's place. Emptied rather than deleted, so that it still turns away saves of that round and earlier. */
-    record Slot(int round, @Nullable Snapshot snapshot) {}
+    record Slot(
+            int round,
+            @Nullable Snapshot snapshot,
+            @Nullable AuditEvent lastAction) implements Audited<Slot> {
+        Slot holding(int at, @Nullable Snapshot next) {
+            return new Slot(at, next, lastAction);
+        }
+
+        @Override
+        public Slot stamped(AuditEvent action) {
+            return new Slot(round, snapshot, action);
+        }
+    }
 
     /** One line of a listing. */
     public sealed interface Listed {
@@ -30,7 +49,8 @@ public final class SnapshotPersistor {
         record Corrupt(String job, String problem) implements Listed {}
     }
 
-    public SnapshotPersistor(RecordStore store) {
+    public SnapshotPersistor(RecordStore store, InstantSource clock) {
+        audit = new AuditLog(store, clock);
         this.store = store;
         slots = new Documents<>(store, Slot.class);
     }
@@ -39,14 +59,14 @@ public final class SnapshotPersistor {
     public void save(Snapshot snapshot) {
         RecordKey key = key(snapshot.job());
         int round = snapshot.checkpoint().round();
-        Slot wanted = new Slot(round, snapshot.completed() ? null : snapshot);
+        Slot wanted = new Slot(round, snapshot.completed() ? null : snapshot, null);
         dropIfCorrupt(key);
         if (!slots.createOrGet(key, wanted).equals(wanted)) {
             slots.update(
                     key,
-                    old -> snapshot.completed()
-                            ? new Slot(Math.max(round, old.round()), null)
-                            : round > old.round() ? wanted : old);
+                    old -> round > old.round() || (round == old.round() && snapshot.completed())
+                            ? old.holding(round, wanted.snapshot())
+                            : old);
         }
     }
 
@@ -61,34 +81,41 @@ public final class SnapshotPersistor {
         return store.get(key(job)).flatMap(SnapshotPersistor::read);
     }
 
-    public void deleteAll() {
+    public void deleteAll(Caller.Admin by) {
         String after = null;
         do {
             Page<StoredRecord> page = page(after, PAGE);
-            page.items().stream().filter(stored -> read(stored).isPresent()).forEach(stored -> empty(stored.key()));
+            page.items()
+                    .forEach(stored -> delete(
+                            by,
+                            new JobRef(
+                                    stored.key().sort().replaceFirst("/.*", ""),
+                                    stored.key().sort().replaceFirst(".*/", ""))));
             after = page.next();
         } while (after != null);
     }
 
     /** A run that is still going saves a new snapshot at its next commit. */
-    public void delete(JobRef job) {
-        empty(key(job));
+    public void delete(Caller.Admin by, JobRef job) {
+        Action action = Action.of(by.name(), "snapshot.delete").about(job.name(), job.run());
+        if (dropIfCorrupt(key(job))) {
+            audit.createOrGet(slots, key(job), new Slot(-1, null, null), action);
+        }
+        audit.update(slots, key(job), action, old -> old.holding(old.round(), null));
     }
 
-    /** Leaves no trace. Only for a run that no longer exists. */
+    /** Only for a run that no longer exists. */
     public void forget(JobRef job) {
+        dropIfCorrupt(key(job));
+        slots.get(key(job)).ifPresent(audit::flush);
         store.deleteAll(List.of(key(job)));
     }
 
-    private void empty(RecordKey key) {
-        dropIfCorrupt(key);
-        slots.update(key, old -> new Slot(old.round(), null));
-    }
-
-    private void dropIfCorrupt(RecordKey key) {
-        store.get(key)
+    private boolean dropIfCorrupt(RecordKey key) {
+        return store.get(key)
                 .filter(stored -> read(stored).orElse(null) instanceof Listed.Corrupt)
-                .ifPresent(stored -> store.delete(key, stored.version()));
+                .filter(stored -> store.delete(key, stored.version()))
+                .isPresent();
     }
 
     private Page<StoredRecord> page(@Nullable String after, int limit) {

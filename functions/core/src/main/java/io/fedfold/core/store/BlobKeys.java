@@ -1,6 +1,7 @@
 package io.fedfold.core.store;
 
 import io.fedfold.tensor.internal.FileDigest;
+import io.fedfold.tensor.internal.Sha256;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -81,6 +82,11 @@ public final class BlobKeys {
 
     public static String attachment(String run, String name, FileDigest file) {
         return "attachments/" + run + "/" + Sha256.hex(name).substring(0, 32) + "-" + name(file);
+    }
+
+    /** What one key's holder uploads to try its network. */
+    public static String probe(String keyHash) {
+        return "probes/" + Sha256.hex(keyHash).substring(0, 32);
     }
 
     private static String name(FileDigest file) {

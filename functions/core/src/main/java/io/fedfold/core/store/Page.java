@@ -2,6 +2,7 @@ package io.fedfold.core.store;
 
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Part of a list. {@code next} fetches the following part, and is null at the end. */
@@ -13,5 +14,10 @@ public record Page<T>(List<T> items, @Nullable String next) {
 
     public <R> Page<R> map(Function<T, R> convert) {
         return new Page<>(items.stream().map(convert).toList(), next);
+    }
+
+    /** The page may then be short, or empty, and still have a next. */
+    public Page<T> filter(Predicate<T> wanted) {
+        return new Page<>(items.stream().filter(wanted).toList(), next);
     }
 }

@@ -1,12 +1,15 @@
 package io.fedfold.core.store;
 
+import java.time.Instant;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** Every key in the record store. docs/data-model.md describes what each holds. */
 public final class RecordKeys {
     public static final String JOBS = "jobs";
     public static final String DELETED_RUNS = "deleted";
     public static final String DEVICE_KEYS = "device-keys";
+    public static final String OPERATORS = "operators";
     public static final String SNAPSHOTS = "snapshots";
 
     private RecordKeys() {}
@@ -74,5 +77,18 @@ public final class RecordKeys {
 
     public static RecordKey counter(RoundId round, String name) {
         return new RecordKey("count/" + round.path() + "/" + name, "count");
+    }
+
+    public static RecordKey enrolledWith(String deviceKey) {
+        return new RecordKey("enrolled/" + deviceKey, "count");
+    }
+
+    /** One job's entries, or all. */
+    public static String auditOf(@Nullable String job) {
+        return job == null ? "audit" : "audit/" + job;
+    }
+
+    public static RecordKey auditEvent(@Nullable String job, Instant time, String id) {
+        return new RecordKey(auditOf(job), String.format(Locale.ROOT, "%015d-%s", time.toEpochMilli(), id));
     }
 }

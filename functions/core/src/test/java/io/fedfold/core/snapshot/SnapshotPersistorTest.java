@@ -3,6 +3,7 @@ package io.fedfold.core.snapshot;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fedfold.core.access.Caller;
 import io.fedfold.core.input.RequestJson;
 import io.fedfold.core.job.Checkpoint;
 import io.fedfold.core.job.JobRef;
@@ -13,6 +14,7 @@ import io.fedfold.core.snapshot.SnapshotPersistor.Listed;
 import io.fedfold.core.store.RecordKeys;
 import io.fedfold.core.strategy.Strategies;
 import io.fedfold.core.testing.Concurrently;
+import io.fedfold.core.testing.ManualClock;
 import io.fedfold.core.testing.MemoryRecords;
 import io.fedfold.tensor.internal.FileDigest;
 import java.time.Instant;
@@ -26,7 +28,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class SnapshotPersistorTest {
     private final MemoryRecords records = new MemoryRecords();
-    private final SnapshotPersistor persistor = new SnapshotPersistor(records);
+    private final SnapshotPersistor persistor = new SnapshotPersistor(records, new ManualClock());
 
     private static Snapshot snapshot(String job, int round, boolean completed) {
         String json = "{\"name\":\"" + job + "\",\"population\":\"p\",\"rounds\":9,\"cohort\":{\"goal\":1}}";
@@ -75,7 +77,7 @@ class SnapshotPersistorTest {
     @Test
     void deletingOneRunIsSafeToRepeatAndLastsUntilItsNextCommit() {
         Stream.of("a", "b").forEach(job -> persistor.save(snapshot(job, 1, false)));
-        Stream.of("a", "a", "unknown").forEach(job -> persistor.delete(new JobRef(job, "run")));
+        Stream.of("a", "a", "unknown").forEach(job -> persistor.delete(Caller.Admin.ROOT, new JobRef(job, "run")));
         persistor.save(snapshot("a", 1, false));
         assertThat(all()).containsExactly(new Listed.Intact(snapshot("b", 1, false)));
         persistor.save(snapshot("a", 2, false));
@@ -84,10 +86,10 @@ class SnapshotPersistorTest {
 
     @Test
     void deletingAllReachesBeyondOnePageAndWorksOnNothing() {
-        persistor.deleteAll();
+        persistor.deleteAll(Caller.Admin.ROOT);
         IntStream.range(0, 230).forEach(i -> persistor.save(snapshot("job" + i, 1, false)));
         assertThat(all()).hasSize(230);
-        persistor.deleteAll();
+        persistor.deleteAll(Caller.Admin.ROOT);
         assertThat(all()).isEmpty();
     }
 

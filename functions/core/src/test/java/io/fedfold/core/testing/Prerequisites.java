@@ -1,8 +1,10 @@
 package io.fedfold.core.testing;
 
 import java.io.File;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Assumptions;
@@ -36,5 +38,15 @@ public final class Prerequisites {
     public static Path built(String path) {
         require(Files.exists(ROOT.resolve(path)), path + " is not built; run `mvn verify`");
         return ROOT.resolve(path);
+    }
+
+    public static Path pythonWith(String... modules) throws IOException, InterruptedException {
+        Path python = program("python3");
+        String probe = "import importlib.util as u; exit(not all(map(u.find_spec, '" + String.join(" ", modules)
+                + "'.split())))";
+        require(
+                new ProcessBuilder(python.toString(), "-c", probe).start().waitFor() == 0,
+                "python3 lacks one of " + List.of(modules) + "; .ci/run installs them");
+        return python;
     }
 }

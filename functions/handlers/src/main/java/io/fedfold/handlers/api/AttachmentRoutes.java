@@ -2,6 +2,7 @@ package io.fedfold.handlers.api;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fedfold.core.Coordinator;
+import io.fedfold.core.access.Caller;
 import io.fedfold.core.control.Attachments;
 import io.fedfold.core.job.Job;
 import io.fedfold.handlers.http.Reply;
@@ -13,11 +14,12 @@ import java.util.List;
 /** The routes for the opaque files that go with a job. */
 public record AttachmentRoutes(Coordinator coordinator) {
     public List<Route> routes() {
+        Guards guards = new Guards(coordinator.gate());
         return List.of(
-                Route.of("POST /jobs/{job}/attachments/{name}/upload", this::upload),
-                Route.of("POST /jobs/{job}/attachments/{name}", this::attach),
-                Route.of("GET /jobs/{job}/attachments/{name}", this::download),
-                Route.of("GET /jobs/{job}/attachments", this::list));
+                guards.admin("POST /jobs/{job}/attachments/{name}/upload", (request, by) -> upload(request)),
+                guards.admin("POST /jobs/{job}/attachments/{name}", this::attach),
+                guards.viewer("GET /jobs/{job}/attachments/{name}", this::download),
+                guards.viewer("GET /jobs/{job}/attachments", this::list));
     }
 
     private Job job(Request request) {
@@ -29,8 +31,8 @@ public record AttachmentRoutes(Coordinator coordinator) {
                 request, coordinator.attachments().upload(job(request), request.file(), request.path("name"))));
     }
 
-    private Reply attach(Request request) throws IOException {
-        coordinator.attachments().attach(job(request), request.file(), request.path("name"));
+    private Reply attach(Request request, Caller.Admin by) throws IOException {
+        coordinator.attachments().attach(by, job(request), request.file(), request.path("name"));
         return Reply.ok(view(new Attachments.Attachment(request.path("name"), request.file())));
     }
 

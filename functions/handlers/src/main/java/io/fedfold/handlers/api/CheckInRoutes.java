@@ -1,13 +1,16 @@
 package io.fedfold.handlers.api;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fedfold.core.Coordinator;
 import io.fedfold.core.access.Caller;
+import io.fedfold.core.access.DeviceKeys;
 import io.fedfold.core.input.Fields;
 import io.fedfold.core.input.Names;
+import io.fedfold.core.job.Job;
+import io.fedfold.core.job.Pin;
 import io.fedfold.core.round.Assigner;
+import io.fedfold.core.round.CheckIns;
 import io.fedfold.handlers.http.Reply;
 import io.fedfold.handlers.http.Request;
 import io.fedfold.handlers.http.Route;
@@ -15,42 +18,71 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
-/** The route by which a client asks for work. */
+/** The routes by which a client asks for work, and a device becomes a client. */
 public record CheckInRoutes(Coordinator coordinator) {
     private static final int MAX_TASKS = 32;
 
     public List<Route> routes() {
-        return List.of(Route.of("POST /populations/{population}/check-in", this::checkIn));
+        return List.of(
+                Route.of("POST /populations/{population}/check-in", this::checkIn),
+                Route.of("POST /populations/{population}/devices", this::enrol));
     }
 
     private Reply checkIn(Request request) {
         Caller caller = coordinator.gate().identify(request.key());
-        Fields body = Fields.strict(request.json(), "tasks", "client");
+        Fields body = Fields.strict(request.json(), "tasks", "jobs", "version", "client");
         Caller.Client client = coordinator.gate().clientIn(request.path("population"), caller, body.text("client"));
-        Set<String> tasks = body.read("tasks", "a list of at most " + MAX_TASKS + " job names", CheckInRoutes::names)
-                .orElse(null);
-        Assigner.CheckIn answer = coordinator.assigner().checkIn(client, tasks);
-
+        CheckIns.Answer answer = coordinator
+                .checkIns()
+                .checkIn(
+                        client,
+                        new CheckIns.Request(
+                                names(body, "tasks"),
+                                names(body, "jobs"),
+                                body.read(
+                                                "version",
+                                                "at most 128 printable ASCII characters",
+                                                json -> Optional.ofNullable(json.textValue())
+                                                        .filter(text -> text.matches("[ -~]{0,128}")))
+                                        .orElse("")));
         ObjectNode json = Views.object();
-        ArrayNode assignments = json.putArray("assignments");
-        for (Assigner.Assignment assignment : answer.assignments()) {
-            ObjectNode item = assignments
-                    .addObject()
-                    .put("id", assignment.id().encode())
-                    .put("job", assignment.id().job().name())
-                    .put("round", Math.abs(assignment.id().round()))
-                    .put("kind", assignment.id().isEvaluation() ? "evaluate" : "train")
-                    .put("deadline", assignment.deadline().toString())
-                    .<ObjectNode>set("model", Views.download(request, assignment.model()))
-                    .set("config", assignment.config());
-            if (assignment.extras() != null) {
-                item.set("extras", Views.download(request, assignment.extras()));
-            }
-        }
+        json.putArray("assignments")
+                .addAll(answer.places().stream()
+                        .map(place -> assignment(request, place))
+                        .toList());
         return Reply.ok(json.put("retry_after_seconds", answer.retryAfterSeconds())
                 .put("done", answer.done())
                 .put("reason", answer.reason()));
+    }
+
+    private ObjectNode assignment(Request request, Assigner.Place place) {
+        Job job = place.job();
+        ObjectNode model = Views.checkpoint(request, coordinator.transfers(), job.ref(), job.checkpoint(), false)
+                .without("round");
+        ObjectNode json = Views.object()
+                .put("id", place.id().encode())
+                .put("job", job.name())
+                .put("round", Math.abs(place.id().round()))
+                .put("kind", place.id().isEvaluation() ? "evaluate" : "train")
+                .put("deadline", place.deadline().toString());
+        Optional.ofNullable(model.remove("extras")).ifPresent(extras -> json.set("extras", extras));
+        json.set("attachments", Pin.write(job.spec().attachments()));
+        return json.<ObjectNode>set("model", model).set("config", job.spec().config());
+    }
+
+    private Reply enrol(Request request) {
+        DeviceKeys.DeviceKey device = coordinator.deviceKeys().identify(request.key());
+        device.requireOpens(request.path("population"));
+        Fields body = Fields.strict(request.json(), "key");
+        return Reply.ok(Views.object()
+                .put("name", coordinator.deviceKeys().enrol(device, body.require("key", body::text))));
+    }
+
+    private static @Nullable Set<String> names(Fields body, String key) {
+        return body.read(key, "a list of at most " + MAX_TASKS + " job names", CheckInRoutes::names)
+                .orElse(null);
     }
 
     private static Optional<Set<String>> names(JsonNode json) {

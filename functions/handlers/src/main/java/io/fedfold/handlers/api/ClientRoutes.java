@@ -1,47 +1,91 @@
 package io.fedfold.handlers.api;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fedfold.core.Coordinator;
 import io.fedfold.core.access.Caller;
-import io.fedfold.core.access.Clients;
+import io.fedfold.core.access.ClientId;
+import io.fedfold.core.access.Enrolment;
 import io.fedfold.core.access.Keys;
 import io.fedfold.core.input.Fields;
-import io.fedfold.core.store.Page;
+import io.fedfold.core.job.JobSpecJson;
 import io.fedfold.handlers.http.Reply;
 import io.fedfold.handlers.http.Request;
 import io.fedfold.handlers.http.Route;
+import java.time.Duration;
 import java.util.List;
 
-/** The routes that enrol and revoke clients. */
+/** The routes that enrol, suspend and revoke clients. */
 public record ClientRoutes(Coordinator coordinator) {
+    private static final String CLIENTS = "/populations/{population}/clients";
+    private static final Duration DEFAULT_OVERLAP = Duration.ofDays(1);
+
     public List<Route> routes() {
+        Guards guards = new Guards(coordinator.gate());
         return List.of(
-                Route.of("POST /populations/{population}/clients", this::add),
-                Route.of("GET /populations/{population}/clients", this::list),
-                Route.of("DELETE /populations/{population}/clients/{name}", this::revoke));
+                guards.admin("POST " + CLIENTS, this::add),
+                guards.viewer("GET " + CLIENTS, this::list),
+                guards.admin("POST " + CLIENTS + "/{name}/rotate", this::rotate),
+                guards.admin(
+                        "POST " + CLIENTS + "/{name}/suspend",
+                        (request, by) -> Reply.ok(view(coordinator.roster().suspend(by, client(request))))),
+                guards.admin(
+                        "POST " + CLIENTS + "/{name}/resume",
+                        (request, by) -> Reply.ok(view(coordinator.roster().resume(by, client(request))))),
+                guards.admin(
+                        "DELETE " + CLIENTS + "/{name}",
+                        (request, by) ->
+                                Reply.ok(Views.existed(coordinator.roster().revoke(by, client(request))))));
     }
 
-    private Reply add(Request request) {
+    private static ClientId client(Request request) {
+        return new ClientId(request.path("population"), request.path("name"));
+    }
+
+    /** A caller that draws the key itself can repeat the call. */
+    static String keyIn(Fields body, Coordinator coordinator) {
+        return body.text("key")
+                .orElseGet(() -> Keys.draw(coordinator.environment().random()));
+    }
+
+    private Reply add(Request request, Caller.Admin by) {
         Fields body = Fields.strict(request.json(), "name", "key");
         String name = body.name("name");
-        String key = body.text("key")
-                .orElseGet(() -> Keys.draw(coordinator.environment().random()));
-        boolean isNew = coordinator.clients().enrol(new Caller.Client(request.path("population"), name), key);
+        String key = keyIn(body, coordinator);
+        boolean isNew = coordinator.clients().enrol(by, new ClientId(request.path("population"), name), key);
         return Reply.json(isNew ? 201 : 200, Views.object().put("name", name).put("key", key));
     }
 
-    private Reply list(Request request) {
-        Page<Clients.Enrolment> page =
-                coordinator.clients().page(request.path("population"), request.next(), request.limit());
-        return Reply.ok(Views.page(
-                "clients",
-                page.map(client -> Views.object()
-                        .put("name", client.name())
-                        .put("created_at", client.createdAt().toString()))));
+    private Reply rotate(Request request, Caller.Admin by) {
+        Fields body = Fields.strict(request.json(), "key", "overlap");
+        String key = keyIn(body, coordinator);
+        Duration overlap =
+                body.duration("overlap", Duration.ZERO, JobSpecJson.MAX_PERIOD).orElse(DEFAULT_OVERLAP);
+        return Reply.ok(view(coordinator.clients().rotate(by, client(request), key, overlap))
+                .put("key", key));
     }
 
-    private Reply revoke(Request request) {
-        boolean existed =
-                coordinator.clients().revoke(new Caller.Client(request.path("population"), request.path("name")));
-        return Reply.ok(Views.object().put("existed", existed));
+    private Reply list(Request request) {
+        return Reply.ok(Views.page(
+                "clients",
+                coordinator
+                        .clients()
+                        .page(request.path("population"), request.next(), request.limit())
+                        .map(ClientRoutes::view)));
+    }
+
+    private static ObjectNode view(Enrolment client) {
+        Enrolment.Sighting seen = client.seen();
+        return Views.object()
+                .put("name", client.name())
+                .put("state", client.state().label())
+                .put("created_at", client.createdAt().toString())
+                .put("last_seen", seen == null ? null : seen.at().toString())
+                .put("version", seen == null ? null : seen.version())
+                .put(
+                        "old_key_until",
+                        client.overlap() == null
+                                ? null
+                                : client.overlap().until().toString())
+                .put("device_key", client.deviceKey());
     }
 }

@@ -2,30 +2,37 @@ package io.fedfold.handlers.api;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fedfold.core.Coordinator;
+import io.fedfold.core.access.Caller;
 import io.fedfold.core.access.DeviceKeys;
-import io.fedfold.core.access.Keys;
 import io.fedfold.core.input.Fields;
 import io.fedfold.handlers.http.Reply;
 import io.fedfold.handlers.http.Request;
 import io.fedfold.handlers.http.Route;
 import java.util.List;
 
-/** The routes that add and revoke the keys of Federated Compute devices. */
+/** The routes that add and revoke the keys that are built into apps. */
 public record DeviceKeyRoutes(Coordinator coordinator) {
     public List<Route> routes() {
+        Guards guards = new Guards(coordinator.gate());
         return List.of(
-                Route.of("POST /populations/{population}/device-keys", this::add),
-                Route.of("GET /populations/{population}/device-keys", this::list),
-                Route.of("DELETE /populations/{population}/device-keys/{id}", this::revoke));
+                guards.admin("POST /populations/{population}/device-keys", this::add),
+                guards.viewer("GET /populations/{population}/device-keys", this::list),
+                guards.admin("DELETE /populations/{population}/device-keys/{id}", this::revoke));
     }
 
-    private Reply add(Request request) {
-        Fields body = Fields.strict(request.json(), "key", "alias");
-        String key = body.text("key")
-                .orElseGet(() -> Keys.draw(coordinator.environment().random()));
+    private Reply add(Request request, Caller.Admin by) {
+        Fields body = Fields.strict(request.json(), "key", "alias", "max_devices");
+        String key = ClientRoutes.keyIn(body, coordinator);
         return Reply.ok(view(coordinator
                         .deviceKeys()
-                        .add(request.path("population"), key, body.text("alias").orElse(null)))
+                        .add(
+                                by,
+                                request.path("population"),
+                                key,
+                                body.text("alias").orElse(null),
+                                body.integer("max_devices", 0, 1_000_000_000)
+                                        .orElse(0L)
+                                        .intValue()))
                 .put("key", key));
     }
 
@@ -35,18 +42,20 @@ public record DeviceKeyRoutes(Coordinator coordinator) {
                 coordinator
                         .deviceKeys()
                         .page(request.path("population"), request.next(), request.limit())
-                        .map(DeviceKeyRoutes::view)));
+                        .map(this::view)));
     }
 
-    private Reply revoke(Request request) {
-        return Reply.ok(Views.object()
-                .put("existed", coordinator.deviceKeys().revoke(request.path("population"), request.path("id"))));
+    private Reply revoke(Request request, Caller.Admin by) {
+        return Reply.ok(
+                Views.existed(coordinator.deviceKeys().revoke(by, request.path("population"), request.path("id"))));
     }
 
-    private static ObjectNode view(DeviceKeys.DeviceKey key) {
+    private ObjectNode view(DeviceKeys.DeviceKey key) {
         return Views.object()
                 .put("id", key.id())
                 .put("alias", key.alias())
+                .put("max_devices", key.maxDevices())
+                .put("devices", coordinator.deviceKeys().enrolled(key))
                 .put("created_at", key.createdAt().toString());
     }
 }

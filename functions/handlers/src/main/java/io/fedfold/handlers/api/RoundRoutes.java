@@ -29,14 +29,17 @@ public record RoundRoutes(Coordinator coordinator) {
     private static final int MAX_HISTORY_PAGE = 100;
 
     public List<Route> routes() {
+        Guards guards = new Guards(coordinator.gate());
         return List.of(
-                Route.of("GET /jobs/{job}/rounds", this::history),
-                Route.of(
+                guards.viewer("GET /jobs/{job}/rounds", this::history),
+                guards.viewer(
                         "GET /jobs/{job}/rounds/{round}",
                         request -> Reply.ok(round(job(request), request.pathNumber("round")))),
-                Route.of("GET /jobs/{job}/rounds/{round}/clients", this::clients),
-                Route.of("GET /jobs/{job}/rounds/{round}/updates", this::updates),
-                Route.of("GET /jobs/{job}/models/{round}", this::model));
+                guards.viewer("GET /jobs/{job}/rounds/{round}/clients", this::clients),
+
+                // Raw updates can reveal their data, so viewers do not get them.
+                guards.admin("GET /jobs/{job}/rounds/{round}/updates", (request, by) -> updates(request)),
+                guards.viewer("GET /jobs/{job}/models/{round}", this::model));
     }
 
     private Job job(Request request) {
@@ -78,10 +81,7 @@ public record RoundRoutes(Coordinator coordinator) {
             describeSeal(json.put("state", "sealed"), folding.seal(), folding.manifest());
         } else if (view instanceof RoundView.Committed committed) {
             describeSeal(json.put("state", "committed"), committed.round().seal(), committed.manifest());
-            Optional.ofNullable(job.spec().privacy())
-                    .ifPresent(privacy -> json.put(
-                            "epsilon",
-                            privacy.epsilon(job.releases(committed.round().result()))));
+            Optional.ofNullable(committed.round().settings()).ifPresent(json::setAll);
             json.put("committed_at", committed.round().committedAt().toString())
                     .set("model", Views.file(committed.round().result().model()));
         }
@@ -185,11 +185,7 @@ public record RoundRoutes(Coordinator coordinator) {
         Job job = job(request);
         Checkpoint checkpoint = coordinator.rounds().checkpoint(job, modelNumber(request, job));
         return Reply.ok(Views.checkpoint(
-                request,
-                coordinator.transfers(),
-                job.ref(),
-                checkpoint,
-                job.spec().keepUpdates()));
+                request, coordinator.transfers(), job.ref(), checkpoint, job.keepsState(checkpoint.round())));
     }
 
     static int modelNumber(Request request, Job job) {

@@ -3,6 +3,7 @@ package io.fedfold.handlers.api;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fedfold.core.Coordinator;
+import io.fedfold.core.access.Caller;
 import io.fedfold.core.input.Fields;
 import io.fedfold.core.input.RefusedException;
 import io.fedfold.core.job.Job;
@@ -23,12 +24,13 @@ public record SnapshotRoutes(Coordinator coordinator) {
     private static final int FORMAT = 1;
 
     public List<Route> routes() {
+        Guards guards = new Guards(coordinator.gate());
         return List.of(
-                Route.of("GET /snapshots", this::list),
-                Route.of("POST /snapshots", this::restore),
-                Route.of("DELETE /snapshots", this::deleteAll),
-                Route.of("GET /snapshots/{job}", this::show),
-                Route.of("DELETE /snapshots/{job}", this::delete));
+                guards.viewer("GET /snapshots", this::list),
+                guards.admin("POST /snapshots", this::restore),
+                guards.admin("DELETE /snapshots", (request, by) -> deleteAll(by)),
+                guards.viewer("GET /snapshots/{job}", this::show),
+                guards.admin("DELETE /snapshots/{job}", this::delete));
     }
 
     private Reply list(Request request) {
@@ -71,30 +73,49 @@ public record SnapshotRoutes(Coordinator coordinator) {
         if (job.spec().privacy() != null) {
             json.put("releases", job.releases(snapshot.checkpoint()));
         }
-        json.set("scores", Views.scores(snapshot.scores()));
+        json.put("prior_steps", job.run().priorSteps()).set("scores", Views.scores(snapshot.scores()));
         json.set("extras", model.remove("extras"));
         return Reply.ok(json.set("model", model));
     }
 
     /** Creates a draft that goes on from the snapshot's round. Its files then take the path of any initial model. */
-    private Reply restore(Request request) {
+    private Reply restore(Request request, Caller.Admin by) {
         JsonNode json = request.json();
         if (json.path("format").asInt() != FORMAT) {
             throw RefusedException.invalid(
                     "the snapshot has format " + json.get("format") + ", and this release reads " + FORMAT);
         }
         Fields body = Fields.strict(
-                json, "format", "job", "round", "saved_at", "spec", "model", "state", "extras", "scores", "releases");
-        JsonNode spec = body.require("spec", body::node);
-        JobSpec job = JobSpecJson.read(spec, coordinator.environment().strategies());
+                json,
+                "format",
+                "job",
+                "round",
+                "saved_at",
+                "spec",
+                "model",
+                "state",
+                "extras",
+                "scores",
+                "releases",
+                "prior_steps");
+        JobSpec job = JobSpecJson.read(
+                body.require("spec", body::node), coordinator.environment().strategies());
         int round = (int) body.requiredInteger("round", 0, job.evaluation() == null ? job.rounds() - 1 : job.rounds());
-        return JobRoutes.create(
-                coordinator,
-                spec,
-                new Job.Origin(
-                        round,
-                        scores(body.object("scores", List.of("evaluated", "stale", "best")), round),
-                        body.integer("releases", 0, round).orElse((long) round).intValue()));
+        return JobRoutes.created(coordinator
+                .jobs()
+                .create(
+                        by,
+                        job,
+                        new Job.Origin(
+                                round,
+                                scores(body.object("scores", List.of("evaluated", "stale", "best")), round),
+                                body.integer("releases", 0, 1_000_000_000)
+                                        .orElse((long) round)
+                                        .intValue(),
+                                body.integer("prior_steps", 0, 1_000_000_000)
+                                        .orElse(0L)
+                                        .intValue(),
+                                null)));
     }
 
     private static Scoreboard scores(Fields scores, int round) {
@@ -109,16 +130,16 @@ public record SnapshotRoutes(Coordinator coordinator) {
                 scores.integer("stale", 0, round).orElse(0L).intValue());
     }
 
-    private Reply delete(Request request) {
+    private Reply delete(Request request, Caller.Admin by) {
         Optional<Job> job = coordinator.jobs().find(request.path("job"));
         boolean existed = job.flatMap(found -> coordinator.snapshots().retrieve(found.ref()))
                 .isPresent();
-        job.ifPresent(found -> coordinator.snapshots().delete(found.ref()));
-        return Reply.ok(Views.object().put("existed", existed));
+        job.ifPresent(found -> coordinator.snapshots().delete(by, found.ref()));
+        return Reply.ok(Views.existed(existed));
     }
 
-    private Reply deleteAll(Request request) {
-        coordinator.snapshots().deleteAll();
+    private Reply deleteAll(Caller.Admin by) {
+        coordinator.snapshots().deleteAll(by);
         return Reply.ok(Views.object());
     }
 }

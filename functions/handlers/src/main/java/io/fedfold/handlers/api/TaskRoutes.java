@@ -3,9 +3,11 @@ package io.fedfold.handlers.api;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fedfold.core.Coordinator;
 import io.fedfold.core.access.Caller;
+import io.fedfold.core.file.Transfers;
 import io.fedfold.core.input.RefusedException;
 import io.fedfold.core.job.Job;
 import io.fedfold.core.job.Jobs;
+import io.fedfold.core.job.Pin;
 import io.fedfold.handlers.http.Reply;
 import io.fedfold.handlers.http.Request;
 import io.fedfold.handlers.http.Route;
@@ -16,14 +18,16 @@ import java.util.Optional;
 public record TaskRoutes(Coordinator coordinator) {
     public List<Route> routes() {
         return List.of(
-                Route.of("GET /tasks/{job}", this::task), Route.of("GET /tasks/{job}/models/{round}", this::model));
+                Route.of("GET /tasks/{job}", this::task),
+                Route.of("GET /tasks/{job}/models/{round}", this::model),
+                Route.of("GET /tasks/{job}/attachments/{name}", this::attachment));
     }
 
     private Job job(Request request) {
         Caller caller = coordinator.gate().identify(request.key());
         Job job = coordinator.jobs().get(request.path("job"));
         if (caller instanceof Caller.Client own
-                && !own.population().equals(job.spec().population())) {
+                && !own.id().population().equals(job.spec().population())) {
             throw Jobs.missing(job.name());
         }
         Optional<String> named = request.query("client");
@@ -31,6 +35,7 @@ public record TaskRoutes(Coordinator coordinator) {
             String client = coordinator
                     .gate()
                     .clientIn(job.spec().population(), caller, named)
+                    .id()
                     .name();
             if (!job.spec().admits(client)) {
                 throw RefusedException.forbidden("job '" + job.name() + "' does not list client '" + client + "'");
@@ -63,5 +68,19 @@ public record TaskRoutes(Coordinator coordinator) {
                 job.ref(),
                 coordinator.rounds().checkpoint(job, RoundRoutes.modelNumber(request, job)),
                 false));
+    }
+
+    private Reply attachment(Request request) {
+        Job job = job(request);
+        Pin pin = job.spec().attachments().get(request.path("name"));
+        if (pin == null || job.progress().latest() == null) {
+            throw RefusedException.notFound(
+                    "job '" + job.name() + "' has not started, or has no attachment '" + request.path("name") + "'");
+        }
+        return Reply.ok(Views.download(
+                        request,
+                        new Transfers.Download(
+                                pin.file(), coordinator.transfers().link(pin.blobKey(job.ref()))))
+                .put("sha256", pin.sha256()));
     }
 }

@@ -84,4 +84,8 @@ final class Views {
         json.putArray(name).addAll(page.items());
         return json.put("next", page.next());
     }
+
+    static ObjectNode existed(boolean existed) {
+        return object().put("existed", existed);
+    }
 }

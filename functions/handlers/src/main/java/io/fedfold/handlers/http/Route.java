@@ -1,7 +1,6 @@
 package io.fedfold.handlers.http;
 
 import java.io.IOException;
-import java.util.function.Consumer;
 
 /** A method and a path, and what answers them. */
 public record Route(String method, RoutePath path, Action action) {
@@ -14,12 +13,5 @@ public record Route(String method, RoutePath path, Action action) {
     public static Route of(String line, Action action) {
         int space = line.indexOf(' ');
         return new Route(line.substring(0, space), new PathPattern("/api/v1" + line.substring(space + 1)), action);
-    }
-
-    public Route guardedBy(Consumer<Request> guard) {
-        return new Route(method, path, request -> {
-            guard.accept(request);
-            return action.answer(request);
-        });
     }
 }

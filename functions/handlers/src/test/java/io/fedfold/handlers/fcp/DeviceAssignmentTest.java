@@ -66,9 +66,9 @@ class DeviceAssignmentTest {
     @CsvSource(
             delimiter = '|',
             quoteCharacter = '"',
-            value = {"{}|14400|21600", "{'rest':'10m'}|600|900", "{'rest':0}|1|3"})
+            value = {"null|14400|21600", "'10m'|600|900", "0|1|3"})
     void aDeviceThatGotWorkRests(String settings, long least, long most) {
-        federation.start(SINGLE + ",'fcp':" + settings, MODEL);
+        federation.start(SINGLE + ",'rest':" + settings, MODEL);
 
         assertThat(seconds(phone.session().opening().getRetryWindowIfAccepted()))
                 .containsExactly(least, most);
@@ -171,7 +171,7 @@ class DeviceAssignmentTest {
                 "'v1',\"\",false"
             })
     void aDeviceMustHaveTheMinimumVersion(String minimum, String version, boolean admitted) {
-        federation.start(SINGLE + ",'fcp':{'min_client_version':" + minimum + "}", MODEL);
+        federation.start(SINGLE + ",'min_client_version':" + minimum, MODEL);
 
         assertThat(phone.session()
                         .start(StartTaskAssignmentRequest.newBuilder()

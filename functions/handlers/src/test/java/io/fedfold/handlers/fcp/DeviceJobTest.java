@@ -93,7 +93,7 @@ class DeviceJobTest {
 
         task.select("a", 0).isRefused(404, "aggregation");
         assertThat(federation.blobs.keys("")).isEmpty();
-        assertThat(federation.records.keys()).extracting(RecordKey::partition).containsExactly("device-keys");
+        assertThat(federation.workingKeys()).extracting(RecordKey::partition).containsExactly("device-keys");
     }
 
     @Test
@@ -134,7 +134,7 @@ class DeviceJobTest {
                 "'fcp':{}|without protocols: [fcp]",
                 "'protocols':['fpc']|did you mean 'fcp'",
                 "'protocols':['fcp'],'fcp':{'checkpoint':'tensorflw'}|did you mean 'tensorflow'",
-                "'protocols':['fcp'],'fcp':{'min_client_version':1.10}|in quotes",
+                "'protocols':['fcp'],'min_client_version':1.10|in quotes",
                 "'protocols':['fcp'],'fcp':{'weight':'n'}|weight_tensor"
             })
     void aMistakenSettingIsNamed(String fields, String cause) {

@@ -6,6 +6,7 @@ import io.fedfold.core.fold.Manifests;
 import io.fedfold.core.job.Checkpoint;
 import io.fedfold.core.job.Job;
 import io.fedfold.core.job.JobRef;
+import io.fedfold.core.job.JobState;
 import io.fedfold.core.job.Jobs;
 import io.fedfold.core.job.Phase;
 import io.fedfold.core.round.AssignmentId;
@@ -39,7 +40,7 @@ import java.util.stream.Stream;
 /** Watches every write and everything that clients are told, and holds both to the promises as they happen. */
 final class Auditor {
     /** Far above a job's record, and far below one that listed a large cohort. */
-    private static final int MAX_RECORD_BYTES = 4500;
+    private static final int MAX_RECORD_BYTES = 5000;
 
     private final Scheduler scheduler;
     private final MemoryRecords records;
@@ -55,6 +56,9 @@ final class Auditor {
     private final Map<AssignmentId, RoundId> countedIn = new HashMap<>();
     private final Map<RoundId, String> seeds = new HashMap<>();
     private final Set<AssignmentId> toldLate = new HashSet<>();
+    private final Set<AssignmentId> barred = new HashSet<>();
+
+    final ExpectedLog log = new ExpectedLog();
 
     @SuppressWarnings("ArrayRecordComponent")
     record Update(AssignmentId id, byte[] file, int weight, boolean delta, boolean honest) {}
@@ -88,6 +92,7 @@ final class Auditor {
                     !body.contains("noise_seed") || (partition.equals(RecordKeys.JOBS) && body.contains("\"sealed\"")),
                     "a seed outlived its round",
                     body);
+            log.written((RecordKey) arguments[0], body);
             if (partition.equals(RecordKeys.JOBS)) {
                 jobWritten(StoredJson.read(body, Job.class));
             } else if (partition.startsWith("cohort/")) {
@@ -106,7 +111,13 @@ final class Auditor {
             return;
         }
         Violation.unless(
-                !before.state().ended() || before.status().equals(job.status()), "an ended job changed", before, job);
+                !before.state().ended()
+                        || before.status().equals(job.status())
+                        || (before.state() == JobState.COMPLETED
+                                && job.spec().rounds() > before.spec().rounds()),
+                "an ended job changed",
+                before,
+                job);
         Violation.unless(
                 job.committed() - before.committed() == 1
                         || Objects.equals(
@@ -114,6 +125,16 @@ final class Auditor {
                 "a commit was skipped, repeated or undone",
                 before,
                 job);
+        Violation.unless(
+                job.spec().config().equals(before.spec().config())
+                        || job.committed() > before.committed()
+                        || before.state() != JobState.RUNNING,
+                "a config changed within a round",
+                before,
+                job);
+        if (job.steering().reopenedAt() > before.steering().reopenedAt()) {
+            reached.add("reopened");
+        }
         Optional<Phase.Seal> earlierSeal = before.sealed(job.round()).map(Phase.Sealed::seal);
         Optional<Phase.Seal> seal = job.sealed(job.round()).map(Phase.Sealed::seal);
         Violation.unless(
@@ -148,6 +169,12 @@ final class Auditor {
         if (outcome instanceof Outcome.Valid) {
             Violation.unless(sent.containsKey(id) && sent.get(id).honest(), "a bad update passed its check", id);
             validAt.putIfAbsent(id, scheduler.now());
+        } else if (outcome.problem()
+                .filter(reason -> reason.contains("revoked"))
+                .isPresent()) {
+            reached.add("dropped by a revocation");
+            validAt.replace(id, Instant.MAX);
+            acknowledgedAt.remove(id);
         } else if (outcome instanceof Outcome.Rejected rejected) {
             Violation.unless(
                     !sent.get(id).honest() || rejected.reason().contains("could not be checked"),
@@ -170,6 +197,7 @@ final class Auditor {
         reached.add(
                 seal.plan().partialSums() ? "partial sums" : seal.plan().ranges() > 1 ? "several ranges" : "one tile");
         for (AssignmentId id : counted) {
+            Violation.unless(!barred.contains(id), "a revoked client's update counts", id);
             Violation.unless(countedIn.put(id, job.roundId()) == null, "an update counts twice", id);
             Violation.unless(
                     job.round() - id.round() <= job.spec().staleness(), "an update counts that is too stale", id);
@@ -201,6 +229,7 @@ final class Auditor {
         for (AssignmentId id : sent.keySet()) {
             if (id.job().equals(job.ref())
                     && job.round() - id.round() <= job.spec().staleness()
+                    && id.round() > job.floor()
                     && sent.get(id).honest()
                     && !countedIn.containsKey(id)
                     && (belowGoal || !job.spec().isAsynchronous())) {
@@ -225,6 +254,9 @@ final class Auditor {
         Violation.unless(
                 Models.digest(model).equals(job.checkpoint().model()), "a model does not match its digest", job);
         models.put(round, model);
+        if (round.number() > 0) {
+            log.committed(round, sealed.get(round));
+        }
         if (round.number() == 0) {
             references.put(job.ref(), new ReferenceModel(model));
         } else {
@@ -246,7 +278,7 @@ final class Auditor {
     }
 
     private void requireRestorable(Job job) {
-        Stream<Checkpoint> snapshot = new SnapshotPersistor(records)
+        Stream<Checkpoint> snapshot = new SnapshotPersistor(records, scheduler.clock)
                 .retrieve(job.ref()).stream()
                         .map(listed -> ((SnapshotPersistor.Listed.Intact) listed)
                                 .snapshot()
@@ -286,9 +318,20 @@ final class Auditor {
                 wasDeleted(job.ref()) || stored.orElse(null) instanceof Outcome.Reported,
                 "an acknowledged result is not stored",
                 id);
-        if (!(stored.orElse(null) instanceof Outcome.Rejected)) {
+        if (stored.flatMap(Outcome::problem).isEmpty()) {
             acknowledgedAt.put(id, scheduler.now());
         }
+    }
+
+    /** What the client had handed in when the call to revoke it began. */
+    List<AssignmentId> handedInBy(String client) {
+        return acknowledgedAt.keySet().stream()
+                .filter(id -> id.client().equals(client))
+                .toList();
+    }
+
+    void revoked(List<AssignmentId> handedIn) {
+        barred.addAll(handedIn);
     }
 
     void told(AssignmentId id, JsonNode answer) {

@@ -11,6 +11,7 @@ import io.fedfold.core.store.Documents;
 import io.fedfold.core.store.RecordKey;
 import io.fedfold.core.store.RecordKeys;
 import io.fedfold.core.store.RoundId;
+import io.fedfold.core.testing.ManualClock;
 import io.fedfold.core.testing.MemoryBlobs;
 import io.fedfold.core.testing.MemoryRecords;
 import java.util.List;
@@ -23,7 +24,8 @@ import java.util.stream.Stream;
 record Leftovers(MemoryRecords records, MemoryBlobs blobs) {
     void checkDeleted(Job job) {
         List<Object> left = Stream.<Object>concat(records.keys().stream(), blobs.keys("").stream())
-                .filter(key -> key.toString().contains(job.run().id()))
+                .filter(key -> key.toString().contains(job.run().id())
+                        && !key.toString().contains("partition=audit"))
                 .toList();
         Violation.unless(left.isEmpty(), "a deleted job left something", left);
     }
@@ -64,7 +66,9 @@ record Leftovers(MemoryRecords records, MemoryBlobs blobs) {
         Violation.unless(working.isEmpty(), "working records are left", working);
         Violation.unless(
                 job.state() != JobState.COMPLETED
-                        || new SnapshotPersistor(records).retrieve(job.ref()).isEmpty(),
+                        || new SnapshotPersistor(records, new ManualClock())
+                                .retrieve(job.ref())
+                                .isEmpty(),
                 "a completed run has a snapshot",
                 job);
     }

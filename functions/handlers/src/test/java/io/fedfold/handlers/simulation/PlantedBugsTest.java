@@ -46,6 +46,12 @@ class PlantedBugsTest {
                         "bench.jobs().update(job.ref(), current -> current.with(next)); bench.outbox().send(new Message.Tick(job.ref(), next.tick()), delay);",
                         "a timer died"),
                 Arguments.of(
+                        "a repeat does not finish logging its action",
+                        "audit/AuditLog.java",
+                        "result.ifPresent(done -> flush(done.after()));",
+                        "result.filter(Documents.Change::happened).ifPresent(done -> flush(done.after()));",
+                        "the audit log"),
+                Arguments.of(
                         "a deadline does not wait for verdicts",
                         "round/Sealer.java",
                         "tally.uncheckedInTime() == 0",

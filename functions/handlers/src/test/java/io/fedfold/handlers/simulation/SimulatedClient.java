@@ -14,7 +14,7 @@ record SimulatedClient(World world, Scenario scenario, String name, BooleanSuppl
     private static final Duration MOMENT = Duration.ofMillis(500);
 
     private String key() {
-        return "the-key-of-client-" + name;
+        return world.keys.computeIfAbsent(name, absent -> "the-key-of-client-" + name);
     }
 
     void enrolAndRun() {
@@ -25,6 +25,7 @@ record SimulatedClient(World world, Scenario scenario, String name, BooleanSuppl
                 "{'name':'" + name + "','key':'" + key() + "'}",
                 answer -> {
                     answer.ok();
+                    world.enrolled.add(name);
                     checkIn(MOMENT);
                 });
     }
@@ -34,7 +35,7 @@ record SimulatedClient(World world, Scenario scenario, String name, BooleanSuppl
             return;
         }
         world.call(world.chaos.upTo(pause), "POST /populations/p/check-in", key(), "{}", answer -> {
-            JsonNode assignments = answer.ok().path("assignments");
+            JsonNode assignments = (isRevoked(answer) ? answer.json() : answer.ok()).path("assignments");
             if (assignments.isEmpty()) {
                 checkIn(Duration.ofSeconds(
                         20 + answer.json().path("retry_after_seconds").asLong()));
@@ -120,9 +121,17 @@ record SimulatedClient(World world, Scenario scenario, String name, BooleanSuppl
             return false;
         }
         Violation.unless(
-                answer.status() == 404 && world.auditor.wasDeleted(id.job()), "a client was refused", id, answer);
+                (answer.status() == 404 && world.auditor.wasDeleted(id.job())) || isRevoked(answer),
+                "a client was refused",
+                id,
+                answer);
         checkIn(MOMENT);
         return true;
+    }
+
+    /** A revocation also closes the attempt that a later key may still report on. */
+    private boolean isRevoked(Answer answer) {
+        return world.revoked.contains(name) && (answer.status() == 401 || answer.status() == 409);
     }
 
     private static String path(AssignmentId id) {

@@ -1,11 +1,13 @@
 package io.fedfold.handlers.simulation;
 
+import io.fedfold.core.round.AssignmentId;
 import io.fedfold.handlers.testing.Answer;
 import io.fedfold.handlers.testing.Federation;
 import java.time.Duration;
+import java.util.List;
 import java.util.function.Consumer;
 
-/** Sees one job name through to an end, and on the way may pause, cancel, or delete it and use the name again. */
+/** Sees one job name through to an end, and on the way may change, pause, cancel, or delete it and use the name again. */
 final class SimulatedOperator {
     private final World world;
     private final Scenario scenario;
@@ -50,9 +52,9 @@ final class SimulatedOperator {
                             || answer.json().path("reason").asText().contains("could not be imported"),
                     "a job failed",
                     answer);
-            if (whimsLeft > 0 && world.chaos.oneIn(7)) {
+            if (whimsLeft > 0 && world.chaos.oneIn(5)) {
                 whimsLeft--;
-                actOnAWhim();
+                actOnAWhim(answer.json().path("rounds").asInt());
             } else if (state.equals("paused")) {
                 steer("POST /jobs/" + name + "/resume");
             } else if (state.equals("running") || state.equals("starting")) {
@@ -63,8 +65,17 @@ final class SimulatedOperator {
         });
     }
 
-    private void actOnAWhim() {
-        switch (world.chaos.random.nextInt(8)) {
+    private void actOnAWhim(int rounds) {
+        switch (world.chaos.random.nextInt(15)) {
+            case 8, 9 -> steer("PATCH /jobs/" + name, "{'rounds':" + (rounds + 1) + "}");
+            case 10 -> steer("PATCH /jobs/" + name, "{'config':{'whim':" + whimsLeft + "}}");
+            case 11 ->
+                call(
+                        "POST /keys",
+                        "{'role':'viewer','name':'" + name + whimsLeft + "','key':'the-key-of-viewer-" + name
+                                + whimsLeft + "'}",
+                        added -> steer("DELETE /keys/" + added.ok().path("name").asText()));
+            case 12, 13, 14 -> actOnAClient();
             case 0, 1, 2 -> steer("POST /jobs/" + name + "/pause");
             case 3 -> steer("POST /jobs/" + name + "/cancel");
             case 4 -> steer("DELETE /snapshots/" + name);
@@ -76,9 +87,41 @@ final class SimulatedOperator {
         }
     }
 
+    /** The client is taken off the list meanwhile, so that two operators never meet on it. */
+    private void actOnAClient() {
+        if (world.enrolled.isEmpty()) {
+            watch();
+            return;
+        }
+        String client = world.enrolled.remove(world.chaos.random.nextInt(world.enrolled.size()));
+        String path = "/populations/p/clients/" + client;
+        String key = "another-key-of-client-" + client;
+        Consumer<Answer> takeNewKey = answer -> {
+            answer.ok();
+            world.keys.put(client, key);
+            watch();
+        };
+        switch (world.chaos.random.nextInt(4)) {
+            case 0 -> call("POST " + path + "/suspend", null, suspended -> steer("POST " + path + "/resume"));
+            case 1 -> call("POST " + path + "/rotate", "{'key':'" + key + "'}", takeNewKey);
+            default -> {
+                world.revoked.add(client);
+                List<AssignmentId> handedIn = world.auditor.handedInBy(client);
+                call("DELETE " + path, null, revoked -> {
+                    world.auditor.revoked(handedIn);
+                    call("POST /populations/p/clients", "{'name':'" + client + "','key':'" + key + "'}", takeNewKey);
+                });
+            }
+        }
+    }
+
     /** The job may have ended meanwhile. */
     private void steer(String line) {
-        call(line, null, answer -> {
+        steer(line, null);
+    }
+
+    private void steer(String line, Object body) {
+        call(line, body, answer -> {
             Violation.unless(answer.status() == 200 || answer.status() == 409, "an operator was refused", line, answer);
             watch();
         });

@@ -79,6 +79,7 @@ public final class Simulation {
             world.call(Duration.ofHours(3), "GET /jobs", World.ADMIN_KEY, null, Answer::ok);
             runUntilIdle();
         }
+        world.auditor.log.check(world.records, chaos.reached);
         Leftovers leftovers = new Leftovers(world.records, world.blobs);
         world.auditor.runs().forEach(job -> {
             if (world.auditor.wasDeleted(job.ref())) {

@@ -27,8 +27,12 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /** The production handlers, with what surrounds them on AWS: a gateway, queues that redeliver, and stores. */
@@ -47,6 +51,11 @@ final class World {
     /** Bodies that are queued or being handled. */
     final List<String> messages = new ArrayList<>();
 
+    /** Each client's current key. */
+    final Map<String, String> keys = new HashMap<>();
+
+    final List<String> enrolled = new ArrayList<>();
+    final Set<String> revoked = new HashSet<>();
     boolean lostAMessage;
     int unansweredAdminCalls;
 

@@ -11,8 +11,10 @@ import io.fedfold.core.Environment;
 import io.fedfold.core.access.Keys;
 import io.fedfold.core.file.DiskOffload;
 import io.fedfold.core.fold.Tuning;
+import io.fedfold.core.store.ByteSource;
 import io.fedfold.core.store.MessageSource;
 import io.fedfold.core.store.QueueName;
+import io.fedfold.core.store.RecordKey;
 import io.fedfold.core.store.Stores;
 import io.fedfold.core.testing.ManualClock;
 import io.fedfold.core.testing.MemoryBlobs;
@@ -25,6 +27,8 @@ import io.fedfold.fcp.testing.Transport;
 import io.fedfold.handlers.Backend;
 import io.fedfold.handlers.log.JsonLog;
 import io.fedfold.tensor.internal.FileDigest;
+import io.fedfold.tensor.internal.Sha256;
+import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -87,6 +91,10 @@ public final class Federation {
                 .objectNode()
                 .put("size", bytes.length)
                 .put("crc32", Models.digest(bytes).crc32());
+    }
+
+    public static ObjectNode pin(byte[] bytes) throws IOException {
+        return file(bytes).put("sha256", Sha256.hex(ByteSource.of(bytes).open(0, bytes.length)));
     }
 
     public Answer admin(String line) {
@@ -215,8 +223,26 @@ public final class Federation {
         }
     }
 
+    /** As "actor action". */
+    public List<String> audit(String query) {
+        return admin("GET /audit" + query)
+                .ok()
+                .path("events")
+                .valueStream()
+                .map(event -> event.path("actor").asText() + " "
+                        + event.path("action").asText())
+                .toList();
+    }
+
     /** Everything stored, for showing that a call changed nothing. */
     public List<Object> contents() {
         return List.of(records.all(), blobs.keys(""), queues.pending());
+    }
+
+    /** The keys of all records but the audit log's, which outlive what they are about. */
+    public List<RecordKey> workingKeys() {
+        return records.keys().stream()
+                .filter(key -> !key.partition().startsWith("audit"))
+                .toList();
     }
 }

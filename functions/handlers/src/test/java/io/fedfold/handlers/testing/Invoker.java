@@ -73,7 +73,8 @@ public final class Invoker {
                 .withBody(body instanceof String text ? text.replace('\'', '"') : Objects.toString(body, null))
                 .withRequestContext(context(parts[0]))
                 .build();
-        APIGatewayV2HTTPResponse response = (path.endsWith("/check-in") || parts[1].startsWith("/tasks/")
+        APIGatewayV2HTTPResponse response = (path.matches(".*/populations/[^/]*/(check-in|devices)")
+                                || parts[1].startsWith("/tasks/")
                         ? assignment
                         : parts[1].startsWith("/assignments/") ? reporting : admin)
                 .handleRequest(event, CONTEXT);

@@ -16,6 +16,7 @@ import java.util.Arrays;
  *
  * <p>Each loop is a method of its own over plain arrays, because that is the shape the JIT vectorises.
  */
+@NotOnAndroid
 public final class Block {
     public static final int CAPACITY = 16_384;
 

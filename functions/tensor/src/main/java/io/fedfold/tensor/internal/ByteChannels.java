@@ -53,9 +53,9 @@ public final class ByteChannels {
                     return -1;
                 }
                 int limit = buffer.limit();
-                buffer.limit(buffer.position() + (int) Math.min(buffer.remaining(), length - done));
+                Buffers.limit(buffer, buffer.position() + (int) Math.min(buffer.remaining(), length - done));
                 int read = file.read(buffer, offset + done);
-                buffer.limit(limit);
+                Buffers.limit(buffer, limit);
                 done += Math.max(read, 0);
                 return read;
             }

@@ -25,9 +25,9 @@ public record FileDigest(long size, long crc32) {
         CRC32 crc = new CRC32();
         ByteBuffer buffer = ByteBuffer.allocate(1 << 16);
         long size = 0;
-        while (channel.read(buffer.clear()) >= 0) {
+        while (channel.read(Buffers.clear(buffer)) >= 0) {
             size += buffer.position();
-            crc.update(buffer.flip());
+            crc.update(Buffers.flip(buffer));
         }
         return new FileDigest(size, crc.getValue());
     }

@@ -54,7 +54,7 @@ public final class HeaderReader {
     public static Header read(ReadableByteChannel channel, long fileSize) throws IOException {
         ByteBuffer text = ByteBuffer.allocate(readLength(channel, fileSize));
         ByteChannels.readFully(channel, text);
-        Header header = parse(text.flip());
+        Header header = parse(Buffers.flip(text));
         requireExactCover(header.tensors(), fileSize - header.dataStart());
         return header;
     }

@@ -50,7 +50,7 @@ public final class HeaderWriter {
         }
         ByteBuffer header = ByteBuffer.allocate(Long.BYTES + text.size()).order(ByteOrder.LITTLE_ENDIAN);
         ByteChannels.writeFully(
-                channel, header.putLong(text.size()).put(text.toByteArray()).flip());
+                channel, Buffers.flip(header.putLong(text.size()).put(text.toByteArray())));
     }
 
     private static void writeSizes(JsonGenerator json, String field, List<Long> sizes) throws IOException {

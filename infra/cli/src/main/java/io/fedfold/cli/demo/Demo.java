@@ -46,7 +46,9 @@ public record Demo(String url, String adminKey, Path scratch, Consumer<String> p
         List<Digit> test = digits.subList(0, HELD_OUT);
         List<Digit> training = digits.subList(HELD_OUT, digits.size());
 
-        JobApi job = new JobApi(new Api(new Http(PATIENCE, warning -> {}), url, adminKey), JOB);
+        JobApi job = new JobApi(
+                new Api(new Http(io.fedfold.client.internal.Network.DIRECT, PATIENCE, warning -> {}), url, adminKey),
+                JOB);
         Path current = scratch.resolve("model.safetensors");
         Safetensors.write(Network.random(random).tensors(), current);
         job.api().post("/jobs", spec());

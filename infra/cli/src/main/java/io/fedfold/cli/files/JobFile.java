@@ -70,4 +70,9 @@ public final class JobFile {
             throw RefusedException.invalid("it is not " + charset + " text; save it as UTF-8");
         }
     }
+
+    /** One value, as a job file would spell it. */
+    public static JsonNode value(String yaml) {
+        return YamlTree.parse("value: " + yaml, false).path("value");
+    }
 }

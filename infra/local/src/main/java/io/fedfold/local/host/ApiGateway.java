@@ -18,7 +18,7 @@ import org.eclipse.jetty.io.Content;
 import org.jspecify.annotations.Nullable;
 
 /** Turns an HTTP request into the event that API Gateway would send, under the same limits. */
-record ApiGateway(Wiring wiring, Functions functions) {
+record ApiGateway(Wiring wiring, Functions functions, Endpoint endpoint) {
     static final int MAX_HEADER_BYTES = 10_240;
 
     /** Lambda's limit, each way. */
@@ -49,13 +49,12 @@ record ApiGateway(Wiring wiring, Functions functions) {
                 response.getStatusCode(), response.getHeaders(), response.getBody(), response.getIsBase64Encoded());
     }
 
-    private static APIGatewayV2HTTPEvent event(Wiring.HttpRoute route, Exchange exchange, String base64Body) {
+    private APIGatewayV2HTTPEvent event(Wiring.HttpRoute route, Exchange exchange, String base64Body) {
         Map<String, String> headers = new HashMap<>();
         for (HttpField header : exchange.request().getHeaders()) {
             headers.merge(header.getLowerCaseName(), header.getValue(), (first, second) -> first + "," + second);
         }
-        // A TLS proxy in front sets this itself.
-        headers.putIfAbsent("x-forwarded-proto", "http");
+        endpoint.addOrigin(headers);
         String routeKey = route.method() + " " + route.path().text();
         APIGatewayV2HTTPEvent.RequestContext.Http http = APIGatewayV2HTTPEvent.RequestContext.Http.builder()
                 .withMethod(exchange.method())

@@ -20,10 +20,12 @@ import org.eclipse.jetty.server.HttpConfiguration;
 import org.eclipse.jetty.server.HttpConnectionFactory;
 import org.eclipse.jetty.server.Request;
 import org.eclipse.jetty.server.Response;
+import org.eclipse.jetty.server.SecureRequestCustomizer;
 import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.ServerConnector;
 import org.eclipse.jetty.server.handler.ErrorHandler;
 import org.eclipse.jetty.util.Callback;
+import org.eclipse.jetty.util.ssl.SslContextFactory;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
 import org.jspecify.annotations.Nullable;
 
@@ -42,22 +44,23 @@ public final class LocalHost implements AutoCloseable {
 
     /** {@code local} is given if this host must also serve the stores' signed URLs. */
     public LocalHost(
-            InetSocketAddress address,
+            Endpoint endpoint,
             Wiring wiring,
             Functions functions,
             MessageSource messages,
             @Nullable LocalStores local,
             JsonLog log)
             throws IOException {
-        ServerConnector connector = connector(address);
+        InetSocketAddress address = endpoint.address();
+        ServerConnector connector = connector(endpoint);
         server.addConnector(connector);
         server.setHandler(new Routing(
-                new ApiGateway(wiring, functions),
+                new ApiGateway(wiring, functions, endpoint),
                 local == null ? null : new BlobEndpoint(local.blobs(), local.signer(), log)));
         server.setErrorHandler(LocalHost::answerMalformed);
         try {
             server.start();
-            url = new URI("http", null, address.getHostString(), connector.getLocalPort(), null, null, null);
+            url = new URI(endpoint.scheme(), null, address.getHostString(), connector.getLocalPort(), null, null, null);
         } catch (Exception e) {
             close();
             throw new IOException(
@@ -77,7 +80,8 @@ public final class LocalHost implements AutoCloseable {
         }
     }
 
-    private ServerConnector connector(InetSocketAddress address) {
+    private ServerConnector connector(Endpoint endpoint) {
+        InetSocketAddress address = endpoint.address();
         HttpConfiguration http = new HttpConfiguration();
         http.setRequestHeaderSize(ApiGateway.MAX_HEADER_BYTES);
         http.setSendServerVersion(false);
@@ -86,7 +90,15 @@ public final class LocalHost implements AutoCloseable {
         // Routing uses the raw path and no file is found by an unsigned one, so the handlers can name what is wrong
         // with it.
         http.setUriCompliance(UriCompliance.UNSAFE);
-        ServerConnector connector = new ServerConnector(server, new HttpConnectionFactory(http));
+        SslContextFactory.Server tls = null;
+        if (endpoint.tls() != null) {
+            tls = new SslContextFactory.Server();
+            tls.setSslContext(endpoint.tls().context());
+            tls.setNeedClientAuth(endpoint.tls().mutual());
+            // Whether the certificate fits the host is for the client to judge.
+            http.addCustomizer(new SecureRequestCustomizer(false));
+        }
+        ServerConnector connector = new ServerConnector(server, tls, new HttpConnectionFactory(http));
         connector.setHost(address.getHostString());
         connector.setPort(address.getPort());
         connector.setAcceptQueueSize(ACCEPT_BACKLOG);

@@ -1,6 +1,6 @@
 package io.fedfold.openfl.gateway;
 
-import io.fedfold.openfl.internal.Pem;
+import io.fedfold.client.internal.Pem;
 import io.grpc.InsecureServerCredentials;
 import io.grpc.ServerCredentials;
 import io.grpc.TlsServerCredentials;

@@ -9,13 +9,12 @@ import io.fedfold.core.store.Stores;
 import io.fedfold.core.strategy.Strategies;
 import io.fedfold.handlers.Backend;
 import io.fedfold.handlers.log.JsonLog;
+import io.fedfold.local.host.Endpoint;
 import io.fedfold.local.host.Functions;
 import io.fedfold.local.host.LocalHost;
 import io.fedfold.local.host.Wiring;
 import io.fedfold.system.support.Operator;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.time.Duration;
@@ -68,7 +67,7 @@ final class AwsDeployment implements AutoCloseable {
     /** Starts to take requests and poll the queues. */
     Operator serve() throws IOException {
         host = new LocalHost(
-                new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
+                Endpoint.loopback(),
                 Wiring.packaged(),
                 functions,
                 stack.clients().queues(),

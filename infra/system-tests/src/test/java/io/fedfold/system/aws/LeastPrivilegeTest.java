@@ -8,6 +8,7 @@ import io.fedfold.client.FedfoldClient;
 import io.fedfold.client.Task;
 import io.fedfold.client.UpdateRejectedException;
 import io.fedfold.client.internal.Api;
+import io.fedfold.client.internal.Doctor;
 import io.fedfold.client.internal.Uploader;
 import io.fedfold.core.job.CheckpointFormat;
 import io.fedfold.core.store.RecordKeys;
@@ -21,6 +22,7 @@ import io.fedfold.system.support.Operator;
 import io.fedfold.system.support.Training;
 import io.fedfold.tensor.Tensor;
 import io.fedfold.tensor.internal.FileDigest;
+import io.fedfold.tensor.internal.Sha256;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -48,6 +50,8 @@ class LeastPrivilegeTest {
             uploadADamagedModel();
             runARoundThatGoesBadly();
             serveDevices();
+            pinALargeAttachment();
+            new Doctor(operator.api(), passed -> {}).run();
             deleteEverything();
 
             assertThat(deployment.recorders)
@@ -130,6 +134,24 @@ class LeastPrivilegeTest {
 
         Eventually.holds(() -> job.status().path("state").asText().equals("completed"));
         assertThat(operator.model("devices", "1")).isEqualTo(Models.vector(3));
+    }
+
+    private void pinALargeAttachment() throws Exception {
+        Path base = Files.write(scratch.resolve("base"), new byte[9 << 20]);
+        FileDigest file = FileDigest.of(base);
+        JobApi job = operator.draft(
+                "pinned",
+                "rounds: 1, cohort: {goal: 1}, attachments: {base: "
+                        + Api.file(file).put("sha256", Sha256.hex(base)) + "}");
+        Uploader.upload(operator.api(), job.path() + "/upload", base, file);
+        deployment.transport.strike(
+                1, "^POST.*attachments.*uploadId", FaultyTransport.s3Error(409, "ConditionalRequestConflict"));
+        job.start(Files.write(scratch.resolve("initial"), Models.vector(0)));
+        assertThat(operator.api()
+                        .get("/tasks/pinned/attachments/base")
+                        .path("size")
+                        .asLong())
+                .isEqualTo(file.size());
     }
 
     /** The next save has to remove what it cannot read. */

@@ -27,14 +27,7 @@ class ScriptsTest {
         command.set(0, Prerequisites.program(command.get(0)).toString());
         Prerequisites.built("infra/cli/target/fedfold.jar");
         if (folder.startsWith("clients")) {
-            try (Child probe = new Child(
-                    Map.of(),
-                    List.of(
-                            Prerequisites.program("python3"),
-                            "-c",
-                            "import importlib.util as u; exit(not all(map(u.find_spec, ['numpy', 'torch'])))"))) {
-                Prerequisites.require(probe.exitCode() == 0, "python3 lacks NumPy or PyTorch; .ci/run installs them");
-            }
+            Prerequisites.pythonWith("numpy", "torch");
         }
 
         try (Child check = new Child(

@@ -8,13 +8,12 @@ import io.fedfold.core.testing.Eventually;
 import io.fedfold.core.testing.Models;
 import io.fedfold.handlers.log.JsonLog;
 import io.fedfold.local.LocalDeployment;
+import io.fedfold.local.host.Endpoint;
 import io.fedfold.local.store.DataFolder;
 import io.fedfold.system.support.Child;
 import io.fedfold.system.support.Operator;
 import io.fedfold.system.support.Training;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.InstantSource;
@@ -38,7 +37,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class StoredFormatsTest {
     private static final Training TRAINING = new Training(2, 3, 50);
     private static final JsonLog QUIET = new JsonLog(line -> {}, InstantSource.system(), false, null);
-    private static final InetSocketAddress ANY_PORT = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+    private static final Endpoint ANY_PORT = Endpoint.loopback();
 
     @TempDir
     Path scratch;

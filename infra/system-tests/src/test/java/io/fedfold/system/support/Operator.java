@@ -6,6 +6,7 @@ import io.fedfold.cli.SampleData;
 import io.fedfold.client.FedfoldClient;
 import io.fedfold.client.internal.Api;
 import io.fedfold.client.internal.Http;
+import io.fedfold.client.internal.Network;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,7 +18,7 @@ public record Operator(String url, Path scratch) {
     private static final Duration PATIENCE = Duration.ofMinutes(1);
 
     public Api api() {
-        return new Api(new Http(PATIENCE, warning -> {}), url, ADMIN_KEY);
+        return new Api(new Http(Network.DIRECT, PATIENCE, warning -> {}), url, ADMIN_KEY);
     }
 
     public JobApi job(String name) {

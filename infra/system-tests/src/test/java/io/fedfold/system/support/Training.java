@@ -7,11 +7,10 @@ import io.fedfold.core.testing.Concurrently;
 import io.fedfold.core.testing.Models;
 import io.fedfold.handlers.log.JsonLog;
 import io.fedfold.local.LocalDeployment;
+import io.fedfold.local.host.Endpoint;
 import io.fedfold.local.store.DataFolder;
 import io.fedfold.tensor.Tensor;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -63,8 +62,8 @@ public record Training(int clients, int rounds, int values) {
     public byte[] reference(Path scratch) throws IOException {
         JsonLog log = new JsonLog(line -> {}, InstantSource.system(), false, null);
         try (DataFolder folder = DataFolder.open(scratch.resolve("reference"));
-                LocalDeployment local = LocalDeployment.inFolder(
-                        folder, new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), Operator.ADMIN_KEY, log)) {
+                LocalDeployment local =
+                        LocalDeployment.inFolder(folder, Endpoint.loopback(), Operator.ADMIN_KEY, log)) {
             return run(new Operator(local.host().url().toString(), scratch));
         }
     }

@@ -1,0 +1,34 @@
+from __future__ import annotations
+
+import dataclasses
+import re
+from pathlib import Path
+from typing import Any
+
+from fedfold._errors import FedfoldError
+from fedfold._transfer import Transfers, sha256
+
+
+@dataclasses.dataclass(frozen=True)
+class Attachments:
+    """Keeps attachments by their hash, so each is fetched once, whichever round or job names it."""
+
+    transfers: Transfers
+    folder: Path
+
+    def fetch(self, job: str, name: str, pins: dict[str, Any]) -> Path:
+        expected = str(pins.get(name, {}).get("sha256"))
+        if not re.fullmatch("[0-9a-f]{64}", expected):
+            raise FedfoldError(f"job {job!r} has no attachment {name!r}, only {sorted(pins)}")
+        cached = self.folder / expected
+        if not cached.exists():
+            self.folder.mkdir(parents=True, exist_ok=True)
+            unchecked = cached.with_suffix(".unchecked")
+            route = f"/tasks/{job}/attachments/{name}"
+            api = self.transfers.api
+            self.transfers.download(api.call("GET", route), lambda: api.call("GET", route)["url"], unchecked)
+            if (actual := sha256(unchecked)) != expected:
+                unchecked.unlink()
+                raise FedfoldError(f"attachment {name!r}: expected sha256 {expected}, found {actual}")
+            unchecked.replace(cached)
+        return cached

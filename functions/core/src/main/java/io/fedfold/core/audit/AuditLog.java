@@ -1,0 +1,110 @@
+package io.fedfold.core.audit;
+
+import io.fedfold.core.store.Documents;
+import io.fedfold.core.store.Page;
+import io.fedfold.core.store.RecordKey;
+import io.fedfold.core.store.RecordKeys;
+import io.fedfold.core.store.RecordStore;
+import io.fedfold.core.store.StoredJson;
+import io.fedfold.tensor.internal.Sha256;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The append-only log. No write spans two records, so an action's entry is stored in the record that it changes, by the
+ * same write, and is then copied here: by that call, by its repeat, and before anything replaces it. Each action that took
+ * effect is therefore logged exactly once, and a repeat that changes nothing is not.
+ */
+public final class AuditLog {
+    /** An entry may hold a job's config, and a page must fit Lambda's reply. */
+    private static final int MAX_PAGE_BYTES = 2 << 20;
+
+    private static final int ENTRIES_PER_READ = 25;
+
+    private final RecordStore store;
+    private final Documents<AuditEvent> events;
+    private final InstantSource clock;
+
+    public AuditLog(RecordStore store, InstantSource clock) {
+        this.store = store;
+        this.clock = clock;
+        events = new Documents<>(store, AuditEvent.class);
+    }
+
+    /** As {@link Documents#createOrGet}. */
+    public <T extends Audited<T>> T createOrGet(Documents<T> documents, RecordKey key, T value, Action action) {
+        T stored = documents.createOrGet(key, value.stamped(event(key, action, null)));
+        flush(stored);
+        return stored;
+    }
+
+    /** As {@link Documents#update}. */
+    public <T extends Audited<T>> Optional<Documents.Change<T>> update(
+            Documents<T> documents, RecordKey key, Action action, UnaryOperator<T> change) {
+        Optional<Documents.Change<T>> result = documents.update(key, old -> {
+            T next = change.apply(old);
+            if (next.equals(old)) {
+                return old;
+            }
+            flush(old);
+            return next.stamped(event(key, action, old.lastAction()));
+        });
+        result.ifPresent(done -> flush(done.after()));
+        return result;
+    }
+
+    /** Times rise strictly within one record, whatever the clocks say, which keeps its entries apart and in order. */
+    private AuditEvent event(RecordKey key, Action action, @Nullable AuditEvent previous) {
+        Instant now = clock.instant().truncatedTo(ChronoUnit.MILLIS);
+        return new AuditEvent(
+                previous == null || now.isAfter(previous.time())
+                        ? now
+                        : previous.time().plusMillis(1),
+                Sha256.hex(key.partition() + " " + key.sort() + " "
+                                + action.details().path("run"))
+                        .substring(0, 24),
+                action);
+    }
+
+    public void flush(Audited<?> record) {
+        Optional.ofNullable(record.lastAction()).ifPresent(this::append);
+    }
+
+    /** The whole log comes last, so what it holds is in the job's own too. */
+    public void append(AuditEvent event) {
+        Action action = event.action();
+        if (action != null && !holds(event.time(), event.id())) {
+            if (action.job() != null) {
+                events.createOrGet(RecordKeys.auditEvent(action.job(), event.time(), event.id()), event);
+            }
+            events.createOrGet(RecordKeys.auditEvent(null, event.time(), event.id()), event);
+        }
+    }
+
+    public boolean holds(Instant time, String id) {
+        return store.get(RecordKeys.auditEvent(null, time, id)).isPresent();
+    }
+
+    /** Oldest first. A page may hold fewer than {@code limit} and still have a next. */
+    public Page<AuditEvent> page(@Nullable String job, @Nullable String after, int limit) {
+        List<AuditEvent> items = new ArrayList<>();
+        String next = after;
+        long bytes = 0;
+        do {
+            Page<AuditEvent> read =
+                    events.page(RecordKeys.auditOf(job), next, Math.min(ENTRIES_PER_READ, limit - items.size()));
+            items.addAll(read.items());
+            bytes += read.items().stream()
+                    .mapToInt(event -> StoredJson.write(event).length())
+                    .sum();
+            next = read.next();
+        } while (next != null && items.size() < limit && bytes < MAX_PAGE_BYTES);
+        return new Page<>(items, next);
+    }
+}

@@ -1,0 +1,60 @@
+package io.fedfold.core.job;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fedfold.core.input.Fields;
+import io.fedfold.core.input.Names;
+import io.fedfold.core.input.RefusedException;
+import io.fedfold.core.store.BlobKeys;
+import io.fedfold.tensor.internal.FileDigest;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** A file that clients fetch once and keep, such as a frozen base model. The job names its bytes, so they cannot change. */
+public record Pin(String sha256, FileDigest file) {
+    private static final int MAX_PINS = 16;
+
+    static Map<String, Pin> read(Fields job) {
+        List<String> names = job.node("attachments").stream()
+                .flatMap(JsonNode::propertyStream)
+                .map(entry -> Names.require("attachment", entry.getKey()))
+                .toList();
+        if (names.size() > MAX_PINS) {
+            throw RefusedException.invalid("attachments has " + names.size() + " entries; the limit is " + MAX_PINS);
+        }
+        Fields all = job.object("attachments", names);
+        Map<String, Pin> pins = new TreeMap<>();
+        for (String name : names) {
+            Fields pin = all.object(name, List.of("sha256", "size", "crc32"));
+            pins.put(
+                    name,
+                    new Pin(
+                            pin.require(
+                                    "sha256",
+                                    key -> pin.read(
+                                            key,
+                                            "64 hexadecimal digits",
+                                            json -> Optional.of(json.asText().toLowerCase(Locale.ROOT))
+                                                    .filter(text -> text.matches("[0-9a-f]{64}")))),
+                            pin.file()));
+        }
+        return pins;
+    }
+
+    public static ObjectNode write(Map<String, Pin> pins) {
+        ObjectNode json = JsonNodeFactory.instance.objectNode();
+        pins.forEach((name, pin) -> json.putObject(name)
+                .put("sha256", pin.sha256)
+                .put("size", pin.file.size())
+                .put("crc32", pin.file.crc32()));
+        return json;
+    }
+
+    public String blobKey(JobRef job) {
+        return BlobKeys.attachment(job.run(), sha256, file);
+    }
+}

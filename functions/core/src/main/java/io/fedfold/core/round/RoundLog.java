@@ -1,0 +1,61 @@
+package io.fedfold.core.round;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fedfold.core.audit.Action;
+import io.fedfold.core.audit.AuditEvent;
+import io.fedfold.core.fold.Manifest;
+import io.fedfold.core.fold.Manifests;
+import io.fedfold.core.job.JobRef;
+import io.fedfold.core.message.Workbench;
+import io.fedfold.core.store.Documents;
+import io.fedfold.core.store.RecordKeys;
+import java.util.Locale;
+import java.util.Optional;
+
+/** Copies committed rounds into the audit log, which outlives their manifests: one entry for each group of participants. */
+public record RoundLog(Workbench bench) {
+    /** Only for a round that the job has committed. Does nothing if it is logged already, or purged. */
+    public void append(JobRef job, int number) {
+        new Documents<>(bench.records(), CommittedRound.class)
+                .get(RecordKeys.committedRound(job.round(number)))
+                .filter(round -> !bench.audit().holds(round.committedAt(), id(job, number, 0)))
+                .ifPresent(round -> append(job, number, round));
+    }
+
+    /** The first part goes last, and so says that all are there. */
+    private void append(JobRef job, int number, CommittedRound round) {
+        Manifests manifests = new Manifests(bench.blobs());
+        Manifest manifest = manifests.root(job.round(number), round.seal().manifest());
+        for (int part = manifest.groups().size() - 1; part >= 0; part--) {
+            Action action = Action.of(Action.SERVICE, "round.commit")
+                    .about(job.name(), job.run())
+                    .with("round", number)
+                    .with("part", part + 1L)
+                    .with("parts", manifest.groups().size());
+            ArrayNode participants = action.details().putArray("participants");
+            for (Manifest.Entry entry : manifests.group(job.round(number), manifest, part)) {
+                ObjectNode participant =
+                        participants.addObject().put("client", entry.client()).put("weight", entry.weight());
+                if (entry.scale() != 1) {
+                    participant.put("scale", entry.scale());
+                }
+            }
+            if (part == 0) {
+                action.details()
+                        .put("counted", manifest.count())
+                        .put("weight", manifest.weight())
+                        .putObject("model")
+                        .put("size", round.result().model().size())
+                        .put("crc32", round.result().model().crc32());
+                Optional.ofNullable(round.settings()).ifPresent(action.details()::setAll);
+            }
+            bench.audit().append(new AuditEvent(round.committedAt(), id(job, number, part), action));
+        }
+    }
+
+    /** Sorts after the ids of operators' entries of the same millisecond, and by round and part. */
+    private static String id(JobRef job, int round, int part) {
+        return String.format(Locale.ROOT, "r%s-%07d-%05d", job.run(), round, part);
+    }
+}

@@ -1,0 +1,38 @@
+package io.fedfold.handlers.api;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fedfold.core.Coordinator;
+import io.fedfold.core.audit.Action;
+import io.fedfold.core.audit.AuditEvent;
+import io.fedfold.core.input.Names;
+import io.fedfold.handlers.http.Reply;
+import io.fedfold.handlers.http.Request;
+import io.fedfold.handlers.http.Route;
+import java.util.List;
+
+/** The route that reads the audit log. There is none that changes it. */
+public record AuditRoutes(Coordinator coordinator) {
+    public List<Route> routes() {
+        return List.of(new Guards(coordinator.gate()).viewer("GET /audit", this::list));
+    }
+
+    private Reply list(Request request) {
+        String job =
+                request.query("job").map(name -> Names.require("job", name)).orElse(null);
+        return Reply.ok(Views.page(
+                "events",
+                coordinator.audit().page(job, request.next(), request.limit()).map(AuditRoutes::view)));
+    }
+
+    private static ObjectNode view(AuditEvent event) {
+        Action action = requireNonNull(event.action());
+        return Views.object()
+                .put("time", event.time().toString())
+                .put("actor", action.actor())
+                .put("action", action.name())
+                .put("job", action.job())
+                .setAll(action.details());
+    }
+}

@@ -1,0 +1,68 @@
+package io.fedfold.handlers.api;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fedfold.core.job.Job;
+import io.fedfold.core.job.JobChange;
+import io.fedfold.core.job.JobSpecJson;
+import io.fedfold.core.privacy.Privacy;
+import java.time.Instant;
+import java.util.Optional;
+
+/** A job as operators see it. */
+final class JobView {
+    private JobView() {}
+
+    static ObjectNode summary(Job job) {
+        return Views.object()
+                .put("name", job.name())
+                .put("population", job.spec().population())
+                .put("state", job.state().label())
+                .put("round", job.round())
+                .put("rounds", job.latestSpec().rounds())
+                .put("reason", job.status().reason())
+                .put("since", job.status().since().toString())
+                .put("created_at", job.run().createdAt().toString());
+    }
+
+    static ObjectNode of(Job job) {
+        ObjectNode json = summary(job).setAll(JobSpecJson.write(job.latestSpec()));
+        json.set("in_force", job.steering().next() == null ? null : JobChange.between(job.latestSpec(), job.spec()));
+        Optional.ofNullable(job.run().parent())
+                .ifPresent(parent -> json.putObject("parent")
+                        .put("job", parent.job())
+                        .put("round", parent.round())
+                        .put("with_state", job.run().priorSteps() > 0));
+        json.put(
+                "first_model",
+                job.progress().initial() == null
+                        ? null
+                        : Integer.valueOf(job.run().baseRound()));
+        json.put("latest_model", job.progress().latest() == null ? null : Integer.valueOf(job.committed()));
+        json.set("scores", Views.scores(job.progress().scores()));
+        Privacy privacy = job.spec().privacy();
+        if (privacy != null) {
+            int spent = job.run().baseReleases();
+            int rounds = privacy.affordable(
+                    spent, job.latestSpec().rounds() - job.run().baseRound());
+            json.putObject("budget")
+                    .put(
+                            "epsilon",
+                            privacy.epsilon(job.progress().latest() == null ? spent : job.releases(job.checkpoint())))
+                    .put("rounds", job.run().baseRound() + rounds)
+                    .put("final_epsilon", privacy.epsilon(spent + rounds));
+        }
+        json.putNull("awaiting");
+        job.importing().ifPresent(files -> awaiting(json, "import", job.status().since()));
+        job.open()
+                .ifPresent(open -> awaiting(json, job.isEvaluating() ? "evaluations" : "updates", open.openedAt())
+                        .put("until", open.closesAt().toString())
+                        .put("extensions", open.extensions()));
+        job.sealed(job.round())
+                .ifPresent(phase -> awaiting(json, "fold", phase.seal().sealedAt()));
+        return json;
+    }
+
+    private static ObjectNode awaiting(ObjectNode job, String what, Instant since) {
+        return job.putObject("awaiting").put("what", what).put("since", since.toString());
+    }
+}

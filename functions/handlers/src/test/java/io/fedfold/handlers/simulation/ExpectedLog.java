@@ -1,0 +1,126 @@
+package io.fedfold.handlers.simulation;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.fedfold.core.audit.Action;
+import io.fedfold.core.audit.AuditEvent;
+import io.fedfold.core.input.RequestJson;
+import io.fedfold.core.round.AssignmentId;
+import io.fedfold.core.store.Documents;
+import io.fedfold.core.store.RecordKey;
+import io.fedfold.core.store.RecordKeys;
+import io.fedfold.core.store.RoundId;
+import io.fedfold.core.testing.MemoryRecords;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+
+/** Works out what the audit log must hold from how the records changed, without looking at their own entries. */
+final class ExpectedLog {
+    private final Map<RecordKey, JsonNode> last = new HashMap<>();
+    private final List<String> expected = new ArrayList<>();
+
+    void written(RecordKey key, String body) {
+        Violation.unless(
+                !key.partition().startsWith("audit") || !last.containsKey(key), "the audit log was overwritten", key);
+        if (key.partition().matches("jobs|operators|snapshots|clients/.*|audit.*")) {
+            JsonNode now = RequestJson.parse(body.getBytes(UTF_8));
+            JsonNode before = Optional.ofNullable(last.put(key, now))
+                    .filter(old -> old.at("/run/id").equals(now.at("/run/id")))
+                    .orElse(null);
+            action(key, before, now)
+                    .ifPresent(action -> expected.add(action + " " + key.sort().replaceFirst("/.*", "")));
+        }
+    }
+
+    private Optional<String> action(RecordKey key, JsonNode before, JsonNode now) {
+        return Optional.ofNullable(
+                switch (key.partition()) {
+                    case "jobs" -> jobAction(before, now);
+                    case "operators" -> before == null ? "key.add" : "key.revoke";
+                    case "clients/p" -> clientAction(before, now);
+                    // Completion empties a slot too, and leaves its last entry alone.
+                    case "snapshots" ->
+                        before != null
+                                        && before.has("snapshot")
+                                        && !now.has("snapshot")
+                                        && !before.path("last_action").equals(now.path("last_action"))
+                                ? "snapshot.delete"
+                                : null;
+                    default -> null;
+                });
+    }
+
+    private static String jobAction(JsonNode before, JsonNode now) {
+        if (before == null) {
+            return "job.create";
+        }
+        String move = before.at("/status/state").asText() + ">"
+                + now.at("/status/state").asText();
+        String reason = before.path("status").equals(now.path("status"))
+                ? ""
+                : now.at("/status/reason").asText();
+        if (!before.at("/steering/deleting").equals(now.at("/steering/deleting"))) {
+            return "job.delete";
+        }
+        if (!latestSpec(before).equals(latestSpec(now))) {
+            return "job.update";
+        }
+        if (reason.endsWith("by an operator")) {
+            return reason.startsWith("paused") ? "job.pause" : "job.cancel";
+        }
+        return move.matches("DRAFT>(STARTING|RUNNING)")
+                ? "job.start"
+                : move.equals("PAUSED>RUNNING") ? "job.resume" : null;
+    }
+
+    private static JsonNode latestSpec(JsonNode job) {
+        return job.path("steering").has("next") ? job.at("/steering/next") : job.path("spec");
+    }
+
+    private static String clientAction(JsonNode before, JsonNode now) {
+        if (before == null
+                || (before.path("state").asText().equals("REVOKED")
+                        && !before.path("state").equals(now.path("state")))) {
+            return "client.add";
+        }
+        if (!before.path("state").equals(now.path("state"))) {
+            return Map.of("ACTIVE", "client.resume", "SUSPENDED", "client.suspend", "REVOKED", "client.revoke")
+                    .get(now.path("state").asText());
+        }
+        return before.path("key_hash").equals(now.path("key_hash")) ? null : "client.rotate";
+    }
+
+    void committed(RoundId round, Set<AssignmentId> counted) {
+        counted.forEach(id -> expected.add("round.commit " + round.run() + "/" + round.number() + "/" + id.client()));
+    }
+
+    void check(MemoryRecords records, Set<String> reached) {
+        List<String> logged = new ArrayList<>();
+        for (AuditEvent event : new Documents<>(records, AuditEvent.class).scan(RecordKeys.auditOf(null), null)) {
+            Action action = event.action();
+            JsonNode details = action.details();
+            reached.add(action.name());
+            if (details.has("participants")) {
+                details.findValuesAsText("client")
+                        .forEach(client -> logged.add("round.commit "
+                                + details.path("run").asText() + "/" + details.path("round") + "/" + client));
+            } else {
+                logged.add(action.name() + " "
+                        + Objects.requireNonNullElse(
+                                action.job(),
+                                details.path("client")
+                                        .asText(details.path("name").asText())));
+            }
+        }
+        Collections.sort(logged);
+        Collections.sort(expected);
+        Violation.unless(logged.equals(expected), "the audit log does not hold each action once", logged, expected);
+    }
+}

@@ -1,0 +1,94 @@
+package io.fedfold.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.fedfold.cli.files.ModelFile;
+import io.fedfold.cli.files.TemporaryFolder;
+import io.fedfold.client.internal.Api;
+import io.fedfold.tensor.internal.Sha256;
+import java.io.IOException;
+import java.io.Writer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "audit",
+        description = "Read who did what, and who took part in each round.",
+        footerHeading = "%nExamples:%n",
+        footer = {"  fedfold audit export --job digits --out audit.jsonl"})
+final class AuditCommand {
+    private final Remote remote;
+
+    /** {@code lastRound} is the last that was committed since a job was last created. */
+    record Written(long events, int lastRound) {}
+
+    AuditCommand(Remote remote) {
+        this.remote = remote;
+    }
+
+    @Command(description = "Write the log, oldest first, as one line of JSON for each entry.")
+    void export(
+            @Option(
+                            names = "--job",
+                            paramLabel = "JOB",
+                            description =
+                                    "Only this job's, also if it was deleted. Shows the SHA-256 of a completed job's model.")
+                    @Nullable
+                    String job,
+            @Option(names = "--out", paramLabel = "FILE", description = "Default: standard output.") @Nullable Path out)
+            throws IOException {
+        remote.api().get("/audit?limit=1");
+        Api api = remote.patientApi();
+        if (out == null) {
+            write(api, job, remote.out());
+            finalSha256(api, job).ifPresent(sha256 -> remote.progress("the final model has SHA-256 " + sha256));
+            return;
+        }
+        ModelFile.requireNotFolder(out);
+        long events;
+        try (TemporaryFolder scratch = TemporaryFolder.beside(out)) {
+            Path draft = scratch.path().resolve("log");
+            try (Writer file = Files.newBufferedWriter(draft)) {
+                events = write(api, job, file).events();
+            }
+            Files.move(draft, out, StandardCopyOption.ATOMIC_MOVE);
+        }
+        Optional<String> sha256 = finalSha256(api, job);
+        remote.print(
+                Api.object().put("path", out.toString()).put("events", events).put("sha256", sha256.orElse(null)),
+                "wrote " + events + " entries to " + out
+                        + sha256.map(hash -> "; the final model has SHA-256 " + hash)
+                                .orElse(""));
+    }
+
+    static Written write(Api api, @Nullable String job, Writer out) throws IOException {
+        long events = 0;
+        int lastRound = 0;
+        for (JsonNode event : api.items("/audit" + (job == null ? "" : "?job=" + Api.segment(job)), "events")) {
+            out.write(event + "\n");
+            events++;
+            lastRound = event.has("spec") ? 0 : event.path("round").asInt(lastRound);
+        }
+        out.flush();
+        return new Written(events, lastRound);
+    }
+
+    private static Optional<String> finalSha256(Api api, @Nullable String name) throws IOException {
+        if (name == null
+                || api.list("/jobs", "jobs").stream()
+                        .noneMatch(job -> job.path("name").asText().equals(name)
+                                && job.path("state").asText().equals("completed"))) {
+            return Optional.empty();
+        }
+        JobApi job = new JobApi(api, name);
+        try (TemporaryFolder scratch = TemporaryFolder.create()) {
+            Path model = scratch.path().resolve("model");
+            job.download(job.model("latest"), model);
+            return Optional.of(Sha256.hex(model));
+        }
+    }
+}
