@@ -26,6 +26,7 @@
     <module>infra/openfl</module>
     <module>infra/kubeflow</module>
     <module>infra/cli</module>
+    <module>infra/kernels</module>
     <module>infra/system-tests</module>
   </modules>
 

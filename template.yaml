@@ -86,6 +86,9 @@ Globals:
         FEDFOLD_AGGREGATION_QUEUE: !Ref AggregationQueue
         FEDFOLD_SNAPSHOT_QUEUE: !Ref SnapshotQueue
         FEDFOLD_ADMIN_SECRET: !Ref AdminKey
+        # The lifecycle function plans the tiles, for the aggregation function's MemorySize and Timeout.
+        FEDFOLD_AGGREGATION_MB: !Ref AggregationMemory
+        FEDFOLD_AGGREGATION_SECONDS: "900"
 
 Resources:
   # HTTP. The functions check a key or a token on every route but /health and the dashboard's files.
@@ -103,6 +106,8 @@ Resources:
   Domain:
     Type: AWS::ApiGatewayV2::DomainName
     Condition: HasDomain
+    # The linter tries CertificateArn's empty default, which the rule above excludes.
+    Metadata: {cfn-lint: {config: {ignore_checks: [W1030]}}}
     Properties:
       DomainName: !Ref DomainName
       DomainNameConfigurations:
@@ -723,6 +728,7 @@ Resources:
                   - !Sub ${Bucket.Arn}/work/*
                   - !Sub ${Bucket.Arn}/manifests/*
                   - !Sub ${Bucket.Arn}/models/*
+                  - !Sub ${Bucket.Arn}/attachments/*
               - Effect: Allow
                 Action: s3:PutObject
                 Resource:
@@ -741,6 +747,7 @@ Resources:
                 Action: sqs:SendMessage
                 Resource:
                   - !GetAtt LifecycleQueue.Arn
+                  - !GetAtt AggregationQueue.Arn
                   - !GetAtt SnapshotQueue.Arn
               - Effect: Allow
                 Action:

@@ -37,7 +37,7 @@ def site(client: fedfold.Client, inputs: torch.Tensor, labels: torch.Tensor) -> 
         model = adapted(fedfold.load_state_dict(task.attachment("base")))  # Downloaded in the first round alone.
         model.load_state_dict(task.state_dict())
         optimiser = torch.optim.Adam(model.parameters(), task.config["learning_rate"])
-        for x, y in zip(inputs.split(32), labels.split(32), strict=True):
+        for x, y in zip(torch.split(inputs, 32), torch.split(labels, 32), strict=True):
             optimiser.zero_grad()
             torch.autograd.backward(nn.functional.mse_loss(model(x), y))
             optimiser.step()
@@ -62,8 +62,8 @@ def main() -> None:
         frozen = Path(scratch, "base.safetensors")
         fedfold.save(base, frozen)
         admin.create_job(job | {"config": {"learning_rate": 0.01}, "attachments": {"base": frozen}}, model.state_dict())
-        keys = [admin.add_client(name, f"site-{i}") for i in range(SITES)]
-        clients = [fedfold.Client(population=name, key=key, work_dir=scratch, longest_wait=0.1) for key in keys]
+        keys = {Path(scratch, f"site-{i}"): admin.add_client(name, f"site-{i}") for i in range(SITES)}
+        clients = [fedfold.Client(None, name, key, work_dir=folder, longest_wait=0.1) for folder, key in keys.items()]
         list(pool.map(site, clients, inputs, labels))
         print(f"base: {frozen.stat().st_size} bytes, once for each site")
     print(f"adapters: {admin.rounds(name)[-1]['model']['size']} bytes, each way and round")

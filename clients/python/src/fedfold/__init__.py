@@ -7,4 +7,14 @@ from fedfold._errors import FedfoldError, UpdateRejected
 from fedfold._task import Task
 from fedfold._tensors import load_arrays, load_state_dict, save
 
-__all__ = ["Admin", "Client", "FedfoldError", "Task", "UpdateRejected", "doctor", "load_arrays", "load_state_dict", "save"]
+__all__ = [
+    "Admin",
+    "Client",
+    "FedfoldError",
+    "Task",
+    "UpdateRejected",
+    "doctor",
+    "load_arrays",
+    "load_state_dict",
+    "save",
+]

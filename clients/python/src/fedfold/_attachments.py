@@ -11,10 +11,14 @@ from fedfold._transfer import Transfers, sha256
 
 @dataclasses.dataclass(frozen=True)
 class Attachments:
-    """Keeps attachments by their hash, so each is fetched once, whichever round or job names it."""
+    """Keeps attachments by their hash, so each is fetched once, whichever round, job or key names it.
+
+    Clients may share the folder, but not the scratch folder.
+    """
 
     transfers: Transfers
     folder: Path
+    scratch: Path
 
     def fetch(self, job: str, name: str, pins: dict[str, Any]) -> Path:
         expected = str(pins.get(name, {}).get("sha256"))
@@ -23,7 +27,8 @@ class Attachments:
         cached = self.folder / expected
         if not cached.exists():
             self.folder.mkdir(parents=True, exist_ok=True)
-            unchecked = cached.with_suffix(".unchecked")
+            self.scratch.mkdir(parents=True, exist_ok=True)
+            unchecked = self.scratch / expected
             route = f"/tasks/{job}/attachments/{name}"
             api = self.transfers.api
             self.transfers.download(api.call("GET", route), lambda: api.call("GET", route)["url"], unchecked)

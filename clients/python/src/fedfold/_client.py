@@ -69,7 +69,7 @@ class Client:
         cache = Path(work_dir or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "fedfold")
         # A folder of its own, so that clients can share the one above.
         self._root = cache / hashlib.sha256(f"{self._api.key} {wanted}".encode()).hexdigest()[:16]
-        self._attachments = Attachments(self._transfers, self._root / "attachments")
+        self._attachments = Attachments(self._transfers, cache / "attachments", self._root / "attachments")
         self._assigned: list[dict[str, Any]] = []
         self._current: Task | None = None
         self._has_worked = False

@@ -23,7 +23,12 @@ class Task:
     """One round's work: a model to train or evaluate, and a place to hand in the result."""
 
     def __init__(
-        self, assignment: dict[str, Any], transfers: Transfers, workspace: Workspace, attachments: Attachments, regain: Callable[[], str | None]
+        self,
+        assignment: dict[str, Any],
+        transfers: Transfers,
+        workspace: Workspace,
+        attachments: Attachments,
+        regain: Callable[[], str | None],
     ) -> None:
         self.id: str = assignment["id"]
         self.job: str = assignment["job"]

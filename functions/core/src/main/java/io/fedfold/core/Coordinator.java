@@ -22,6 +22,7 @@ import io.fedfold.core.round.CheckIns;
 import io.fedfold.core.round.Checker;
 import io.fedfold.core.round.Committer;
 import io.fedfold.core.round.DeviceReporter;
+import io.fedfold.core.round.Glances;
 import io.fedfold.core.round.Reporter;
 import io.fedfold.core.round.Rounds;
 import io.fedfold.core.round.Sealer;
@@ -29,6 +30,7 @@ import io.fedfold.core.round.TileWorker;
 import io.fedfold.core.round.Timers;
 import io.fedfold.core.snapshot.SnapshotPersistor;
 import io.fedfold.core.store.Stores;
+import io.fedfold.core.store.WatchedRecords;
 
 /** The services of one deployment, wired together. None of them holds anything between calls that it could not read again. */
 public record Coordinator(
@@ -54,20 +56,16 @@ public record Coordinator(
 
     public static Coordinator of(Environment env) {
         Stores stores = env.stores();
+        WatchedRecords records = new WatchedRecords(stores.records());
         Workbench bench = new Workbench(
-                stores.records(),
-                stores.blobs(),
-                new Jobs(stores.records()),
-                new Outbox(stores.queues()),
-                env.clock(),
-                env.log());
+                records, stores.blobs(), new Jobs(records), new Outbox(stores.queues()), env.clock(), env.log());
         Clients clients = new Clients(stores.records(), env.clock());
         Timers timers = new Timers(bench);
         SnapshotPersistor snapshots = new SnapshotPersistor(stores.records(), env.clock());
         Purger purger = new Purger(bench, snapshots);
-        Importer importer = new Importer(bench, timers, env.strategies());
+        Importer importer = new Importer(bench, timers, env.strategies(), env.tuning());
         Committer committer = new Committer(bench);
-        Assigner assigner = new Assigner(bench, timers);
+        Assigner assigner = new Assigner(bench, timers, new Glances(bench, records::changes));
         Reporter reporter = new Reporter(bench, timers);
         return new Coordinator(
                 env,
@@ -79,7 +77,7 @@ public record Coordinator(
                 new Forks(bench),
                 new CheckIns(bench, assigner, clients, env.random()),
                 new DeviceKeys(stores.records(), env.clock()),
-                new JobControl(bench, timers, purger, env.random()),
+                new JobControl(bench, timers, purger, env.strategies(), env.random()),
                 new Attachments(bench),
                 importer,
                 assigner,
@@ -92,7 +90,7 @@ public record Coordinator(
                         bench.jobs(),
                         timers,
                         importer,
-                        new Checker(bench, env.strategies()),
+                        new Checker(bench, env.strategies(), env.tuning()),
                         new Sealer(bench, timers, committer, env.strategies(), env.tuning(), env.random()),
                         new TileWorker(bench, env.strategies(), env.tuning(), env.offload()),
                         committer,

@@ -5,8 +5,10 @@ import io.fedfold.core.fold.Tuning;
 import io.fedfold.core.message.EventLog;
 import io.fedfold.core.store.Stores;
 import io.fedfold.core.strategy.Strategies;
+import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.time.InstantSource;
+import java.util.Map;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 
@@ -21,9 +23,14 @@ public record Environment(
         Tuning tuning,
         DiskOffload offload) {
 
-    /** The real clock, real randomness and standard settings. */
+    /** The real clock and real randomness. {@code variables} may limit the use of {@code scratch}. */
     public static Environment standard(
-            Stores stores, Supplier<String> adminKeyHash, EventLog log, DiskOffload offload) {
+            Stores stores,
+            Supplier<String> adminKeyHash,
+            EventLog log,
+            Tuning tuning,
+            Path scratch,
+            Map<String, String> variables) {
         return new Environment(
                 stores,
                 InstantSource.system(),
@@ -31,7 +38,7 @@ public record Environment(
                 adminKeyHash,
                 log,
                 Strategies.installed(),
-                Tuning.standard(),
-                offload);
+                tuning,
+                new DiskOffload(scratch, DiskOffload.Limits.from(tuning.roomBytes(), variables)));
     }
 }

@@ -4,9 +4,10 @@ import io.fedfold.aws.AwsClients;
 import io.fedfold.aws.AwsSettings;
 import io.fedfold.core.Coordinator;
 import io.fedfold.core.Environment;
-import io.fedfold.core.file.DiskOffload;
+import io.fedfold.core.fold.Tuning;
 import io.fedfold.handlers.log.JsonLog;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.InstantSource;
 import java.util.Optional;
 
@@ -24,7 +25,12 @@ final class LambdaBackend {
                 clients.stores(),
                 clients.adminKeyHash(clock),
                 log,
-                new DiskOffload(scratch, DiskOffload.Limits.from(settings.variables())));
+                Tuning.of(
+                        Long.parseLong(settings.require("FEDFOLD_AGGREGATION_MB")) << 20,
+                        Duration.ofSeconds(Long.parseLong(settings.require("FEDFOLD_AGGREGATION_SECONDS"))),
+                        Runtime.getRuntime().availableProcessors()),
+                scratch,
+                settings.variables());
         if (settings.find("AWS_LAMBDA_INITIALIZATION_TYPE").equals(Optional.of("snap-start"))) {
             Priming.run(settings, log);
         }

@@ -143,4 +143,15 @@ class AuditTest {
                 .map(event -> event.path("participants").size())
                 .containsExactly(64, 6);
     }
+
+    @Test
+    void underPrivacyTheLogHoldsNothingThatFollowsFromAnUpdatesValues() {
+        federation.start(
+                "'rounds':1,'cohort':{'goal':1},'privacy':{'clip_norm':1,'noise_multiplier':1}", Models.vector(0));
+        federation.site("a").take().submit(Models.vector(8), 5);
+        federation.drain();
+
+        assertThat(federation.admin("GET /audit").ok().findPath("participants"))
+                .hasToString("[{\"client\":\"a\",\"weight\":1}]");
+    }
 }

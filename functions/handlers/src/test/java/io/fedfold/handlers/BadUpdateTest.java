@@ -3,8 +3,8 @@ package io.fedfold.handlers;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fedfold.core.fold.Tuning;
 import io.fedfold.core.testing.Models;
+import io.fedfold.core.testing.Tunings;
 import io.fedfold.handlers.testing.Federation;
 import io.fedfold.handlers.testing.Site.Work;
 import io.fedfold.tensor.DType;
@@ -32,7 +32,7 @@ class BadUpdateTest {
     private static final Tensor MASK = Tensor.of(DType.BOOL, new long[1], 1);
     private static final byte[] MODEL = with("m", MATRIX);
 
-    private final Federation federation = new Federation(new Tuning(16, 4, 2, 1));
+    private final Federation federation = new Federation(Tunings.of(16, 4, 2, 1));
 
     private static byte[] with(String name, Tensor replacement) {
         Map<String, Tensor> tensors = new TreeMap<>(Map.of("m", MATRIX, "h", HALF, "d", WIDE, "z", MASK));

@@ -2,16 +2,12 @@ package io.fedfold.handlers;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fedfold.core.fold.Tuning;
-import io.fedfold.core.store.BlobStore;
 import io.fedfold.core.store.QueueName;
-import io.fedfold.core.store.RecordStore;
-import io.fedfold.core.store.Stores;
 import io.fedfold.core.testing.Models;
+import io.fedfold.core.testing.StoreCalls;
+import io.fedfold.core.testing.Tunings;
 import io.fedfold.handlers.testing.Federation;
 import io.fedfold.handlers.testing.Site;
-import java.lang.reflect.InvocationTargetException;
-import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -25,12 +21,14 @@ class DeletionRaceTest {
     void noStepTakesItForAFault() {
         for (int moment = 1; callsLeft <= 0; moment++) {
             federation = new Federation(
-                    new Tuning(8, 4, 1, 1),
+                    Tunings.of(8, 4, 1, 1),
                     Federation.NO_OFFLOAD,
-                    stores -> new Stores(
-                            interrupted(RecordStore.class, stores.records()),
-                            interrupted(BlobStore.class, stores.blobs()),
-                            stores.queues()));
+                    stores -> StoreCalls.watched(stores, (call, arguments) -> {
+                        if (--callsLeft == 0) {
+                            federation.admin("DELETE /jobs/j").ok();
+                            deliver(QueueName.SNAPSHOT);
+                        }
+                    }));
             callsLeft = 0;
             federation.start("'rounds':2,'keep_updates':true,'cohort':{'goal':1}", Models.vector(0, 0, 0, 0));
             Site.Work work = federation.site("a").take();
@@ -64,20 +62,5 @@ class DeletionRaceTest {
 
     private void deliver(QueueName queue) {
         federation.invoker.deliver(queue, federation.queues.receive(queue, 10, Duration.ZERO));
-    }
-
-    private <T> T interrupted(Class<T> port, T store) {
-        return port.cast(Proxy.newProxyInstance(
-                port.getClassLoader(), new Class<?>[] {port}, (proxy, method, arguments) -> {
-                    if (--callsLeft == 0) {
-                        federation.admin("DELETE /jobs/j").ok();
-                        deliver(QueueName.SNAPSHOT);
-                    }
-                    try {
-                        return method.invoke(store, arguments);
-                    } catch (InvocationTargetException e) {
-                        throw e.getCause();
-                    }
-                }));
     }
 }

@@ -2,8 +2,8 @@ package io.fedfold.handlers;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fedfold.core.fold.Tuning;
 import io.fedfold.core.testing.Models;
+import io.fedfold.core.testing.Tunings;
 import io.fedfold.handlers.testing.Federation;
 import io.fedfold.handlers.testing.Site;
 import io.fedfold.tensor.Tensor;
@@ -16,7 +16,7 @@ class ExtraTensorsTest {
     }
 
     private static Federation started(int goal) {
-        Federation federation = new Federation(new Tuning(8, 1, 1, 1));
+        Federation federation = new Federation(Tunings.of(8, 1, 1, 1));
         federation.start(
                 "'rounds':3,'extra_tensors':true,'cohort':{'goal':" + goal + "}",
                 Models.of("a", vector(1, 1), "b", vector(1)));

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fedfold.core.fold.Tuning;
 import io.fedfold.core.testing.Models;
+import io.fedfold.core.testing.Tunings;
 import io.fedfold.handlers.testing.Federation;
 import io.fedfold.handlers.testing.Site;
 import io.fedfold.tensor.DType;
@@ -41,7 +42,7 @@ class FedSumTest {
                 Tensor.of(DType.U64, new long[] {1L << 57}),
                 "b",
                 Tensor.of(DType.BOOL, new long[] {i == 7 ? 1 : 0, 0}, 2));
-        Federation federation = summing(new Tuning(16, groupsPerTile, 1, 1), 70, update.apply(1000));
+        Federation federation = summing(Tunings.of(16, groupsPerTile, 1, 1), 70, update.apply(1000));
 
         IntStream.range(0, 70).forEach(i -> federation.site("c" + i).take().submit(update.apply(i), 1 + i));
         federation.drain();

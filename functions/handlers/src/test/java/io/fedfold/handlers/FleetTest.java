@@ -104,4 +104,20 @@ class FleetTest {
                 .hasSizeGreaterThan(60)
                 .allMatch(seconds -> seconds >= 1800 && seconds <= 5400);
     }
+
+    @Test
+    void aRestSparesEvaluationsAndEndsWhenItIsLowered() {
+        federation.start("'rounds':3,'rest':'7d','evaluation':{'every':1},'cohort':{'goal':1}", Models.vector(0));
+        Site site = federation.site("a");
+        site.take().submit(Models.vector(1), 1);
+        federation.drain();
+        site.call("POST " + site.take().path() + "/result", "{'weight':1}").ok();
+        federation.drain();
+        assertThat(site.checkIn().path("reason").asText())
+                .startsWith("this client rests from job 'j' until 2030-01-08");
+
+        federation.admin("PATCH /jobs/j", "{'rest':'0s'}").ok();
+
+        assertThat(site.getsWork()).isTrue();
+    }
 }

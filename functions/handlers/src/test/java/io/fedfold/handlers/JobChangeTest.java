@@ -189,4 +189,34 @@ class JobChangeTest {
         assertThat(federation.admin("GET /jobs/fork").ok().path("reason").asText())
                 .contains("budget is spent");
     }
+
+    @Test
+    void underFedBuffTheBufferIsTheCohort() {
+        federation.start("'rounds':2,'strategy':{'name':'FedBuff','buffer':3}", Models.vector(0));
+        federation.site("a").take().submit(Models.vector(1), 1);
+        federation.admin("POST /jobs/j/pause").ok();
+
+        federation.admin("PATCH /jobs/j", "{'cohort':{'goal':1}}").isRefused(400, "strategy.buffer");
+        federation
+                .admin("PATCH /jobs/j", "{'strategy':{'buffer':1},'config':{'new':{'gone':null}}}")
+                .ok();
+        federation.admin("POST /jobs/j/resume").ok();
+        federation.drain();
+
+        assertThat(federation.vector(1)).containsExactly(1);
+        assertThat(federation.job().path("config")).hasToString("{\"new\":{}}");
+    }
+
+    @Test
+    void aJobThatWasChangedInItsLastRoundCanStillBeReopened() {
+        federation.start("'rounds':1,'cohort':{'goal':1}", Models.vector(0));
+        federation.admin("PATCH /jobs/j", "{'config':{'rate':1}}").ok();
+        federation.site("a").take().submit(Models.vector(1), 1);
+        federation.drain();
+        assertThat(federation.state()).isEqualTo("completed");
+
+        federation.admin("PATCH /jobs/j", "{'rounds':2}").ok();
+
+        assertThat(federation.site("a").getsWork()).isTrue();
+    }
 }

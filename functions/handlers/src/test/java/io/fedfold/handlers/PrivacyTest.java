@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.fedfold.core.fold.Tuning;
 import io.fedfold.core.job.CheckpointFormat;
 import io.fedfold.core.privacy.Privacy;
 import io.fedfold.core.testing.Models;
+import io.fedfold.core.testing.Tunings;
 import io.fedfold.fcp.testing.Phone;
 import io.fedfold.handlers.testing.Federation;
 import io.fedfold.handlers.testing.Site;
@@ -24,7 +24,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class PrivacyTest {
-    private final Federation federation = new Federation(new Tuning(40_000, 4, 2, 1));
+    private final Federation federation = new Federation(Tunings.of(40_000, 4, 2, 1));
 
     /** The expected values come from integrating the hockey-stick divergence numerically, with SciPy. */
     @ParameterizedTest

@@ -15,6 +15,7 @@ import io.fedfold.core.store.QueueName;
 import io.fedfold.core.store.RecordStore;
 import io.fedfold.core.store.Stores;
 import io.fedfold.core.testing.Models;
+import io.fedfold.core.testing.Tunings;
 import io.fedfold.handlers.testing.Federation;
 import io.fedfold.handlers.testing.Site;
 import io.fedfold.handlers.testing.Site.Work;
@@ -36,7 +37,7 @@ import org.junit.jupiter.api.Test;
 /** Lost messages, long silences, and what happens when nothing is to be done. */
 class RecoveryTest {
     private static final String JOB = "'rounds':2,'strategy':'Momentum','cohort':{'goal':2,'deadline':'1h'}";
-    private static final Tuning SEVERAL_TILES = new Tuning(8, 4, 1, 1);
+    private static final Tuning SEVERAL_TILES = Tunings.of(8, 4, 1, 1);
     private static final byte[] INITIAL = Models.vector(0, 0, 0, 0);
 
     /** Returns the final model. Clients check in each minute, and messages for which the predicate holds are lost. */

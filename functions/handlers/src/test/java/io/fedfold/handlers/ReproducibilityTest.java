@@ -2,9 +2,9 @@ package io.fedfold.handlers;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.fedfold.core.fold.Tuning;
 import io.fedfold.core.testing.MemoryQueues;
 import io.fedfold.core.testing.Models;
+import io.fedfold.core.testing.Tunings;
 import io.fedfold.handlers.testing.Federation;
 import io.fedfold.handlers.testing.Site.Work;
 import io.fedfold.tensor.DType;
@@ -57,7 +57,7 @@ class ReproducibilityTest {
     /** Folds in a random order, with random tiles and threads, and every message delivered twice. */
     private static byte[] fold(Map<String, Tensor> initial, List<Update> updates, Random random) {
         byte[] file = Models.bytes(initial);
-        Federation federation = new Federation(new Tuning(
+        Federation federation = new Federation(Tunings.of(
                 random.nextInt(file.length / 9, 2 * file.length), random.nextInt(1, 5), random.nextInt(1, 5), 1));
         federation.start("'rounds':1,'cohort':{'goal':" + updates.size() + "}", file);
         List<Update> arrivals = new ArrayList<>(updates);

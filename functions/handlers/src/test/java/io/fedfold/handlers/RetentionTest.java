@@ -7,6 +7,7 @@ import io.fedfold.core.file.DiskOffload;
 import io.fedfold.core.fold.Tuning;
 import io.fedfold.core.store.RecordKey;
 import io.fedfold.core.testing.Models;
+import io.fedfold.core.testing.Tunings;
 import io.fedfold.handlers.testing.Federation;
 import io.fedfold.handlers.testing.Site;
 import io.fedfold.handlers.testing.Site.Work;
@@ -35,7 +36,7 @@ class RetentionTest {
     /** With no room on the heap, every tile goes through the scratch folder. */
     @BeforeEach
     void deploy() {
-        federation = new Federation(new Tuning(8, 4, 2, 1), new DiskOffload(scratch, new DiskOffload.Limits(0, 1000)));
+        federation = new Federation(Tunings.of(8, 4, 2, 1), new DiskOffload(scratch, new DiskOffload.Limits(0, 1000)));
     }
 
     private void runRound() {
@@ -94,7 +95,7 @@ class RetentionTest {
             if (during.equals("killed worker")) {
                 Files.write(Files.createDirectories(scratch.resolve("j-killed")).resolve("spool-0"), MODEL);
             }
-            federation.drainLosing(body -> body.contains("\"index\":1"));
+            federation.drainLosing(body -> body.contains("\"fold\"") && body.contains("\"index\":1"));
             assertThat(federation.blobs.keys("work/")).isNotEmpty();
         }
         federation.admin("POST /jobs/j/cancel").ok();

@@ -158,4 +158,43 @@ class RosterTest {
         assertThat(listed.path("last_seen").asText())
                 .isEqualTo(federation.clock.instant().toString());
     }
+
+    @Test
+    void aCohortThatWasChangedBeforeAPauseHoldsOnResume() {
+        federation.start("'rounds':2,'clients':['a','b'],'cohort':{'goal':2}", Models.vector(0));
+        federation.site("a").take().submit(Models.vector(1), 1);
+        federation.site("b");
+        federation.admin("PATCH /jobs/j", "{'cohort':{'goal':1}}").ok();
+        federation.admin("POST /populations/p/clients/b/suspend").ok();
+        federation.drain();
+        assertThat(federation.state()).isEqualTo("paused");
+
+        federation.admin("POST /jobs/j/resume").ok();
+        federation.drain();
+
+        assertThat(federation.vector(1)).containsExactly(1);
+    }
+
+    @Test
+    void theUpdateOfAClientThatIsNoLongerListedDoesNotCount() {
+        federation.start("'rounds':2,'clients':['a','b','c'],'cohort':{'goal':2}", Models.vector(0));
+        Site.Work delisted = federation.site("c").take().submit(Models.vector(1000), 1);
+        federation.admin("POST /jobs/j/pause").ok();
+        federation.admin("PATCH /jobs/j", "{'clients':['a','b']}").ok();
+        federation.admin("POST /jobs/j/resume").ok();
+        for (String name : List.of("a", "b")) {
+            federation.site(name).take().submit(Models.vector(1), 1);
+            federation.drain();
+        }
+
+        assertThat(federation.vector(1)).containsExactly(1);
+        assertThat(delisted.status()).isEqualTo("late");
+        assertThat(delisted.site().checkIn().path("reason").asText()).isEqualTo("job 'j' does not list this client");
+        assertThat(delisted.site()
+                        .call("POST /populations/p/check-in", "{'jobs':['typo']}")
+                        .ok()
+                        .path("reason")
+                        .asText())
+                .contains("no job 'typo'");
+    }
 }

@@ -3,8 +3,8 @@ package io.fedfold.handlers;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fedfold.core.file.DiskOffload;
-import io.fedfold.core.fold.Tuning;
 import io.fedfold.core.testing.Models;
+import io.fedfold.core.testing.Tunings;
 import io.fedfold.handlers.testing.Federation;
 import io.fedfold.handlers.testing.Site;
 import io.fedfold.tensor.DType;
@@ -76,7 +76,7 @@ class StrategiesTest {
     @ValueSource(strings = {"'FedMedian'", "'FedTrimmedAvg'", "{'name':'Krum','num_malicious_nodes':10}"})
     void aCohortOfSeveralGroupsIsComparedInNarrowPiecesOnDisk(String strategy, @TempDir Path scratch) {
         Federation narrow =
-                new Federation(new Tuning(64, 1, 1, 1), new DiskOffload(scratch, new DiskOffload.Limits(0, 1 << 20)));
+                new Federation(Tunings.of(64, 1, 1, 1), new DiskOffload(scratch, new DiskOffload.Limits(0, 1 << 20)));
         IntFunction<byte[]> model = value -> Models.of(
                 "n",
                 Tensor.of(DType.I8, new long[] {value}),

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fedfold.core.fold.Tuning;
 import io.fedfold.core.testing.Models;
+import io.fedfold.core.testing.Tunings;
 import io.fedfold.handlers.testing.Federation;
 import io.fedfold.tensor.DType;
 import io.fedfold.tensor.Tensor;
@@ -33,10 +34,10 @@ class StrategyVectorsTest {
     void aJobAgreesWithItsPeersInTheSameBytesAtAnyTileSize(String name, JsonNode vector) {
         byte[] whole = run(vector, Tuning.standard());
 
-        assertThat(run(vector, new Tuning(40, 4, 2, 1)))
+        assertThat(run(vector, Tunings.of(40, 4, 2, 1)))
                 .as(name)
                 .isEqualTo(whole)
-                .isEqualTo(run(vector, new Tuning(1, 4, 1, 1)));
+                .isEqualTo(run(vector, Tunings.of(1, 4, 1, 1)));
     }
 
     private static byte[] run(JsonNode vector, Tuning tuning) {

@@ -10,6 +10,7 @@ import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.time.Instant;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -23,7 +24,6 @@ import picocli.CommandLine.Option;
 final class AuditCommand {
     private final Remote remote;
 
-    /** {@code lastRound} is the last that was committed since a job was last created. */
     record Written(long events, int lastRound) {}
 
     AuditCommand(Remote remote) {
@@ -41,10 +41,16 @@ final class AuditCommand {
                     String job,
             @Option(names = "--out", paramLabel = "FILE", description = "Default: standard output.") @Nullable Path out)
             throws IOException {
-        remote.api().get("/audit?limit=1");
+        if (remote.api()
+                        .get("/audit?limit=1" + (job == null ? "" : "&job=" + Api.segment(job)))
+                        .path("events")
+                        .isEmpty()
+                && job != null) {
+            throw new IllegalArgumentException("the audit log has no job named '" + job + "'");
+        }
         Api api = remote.patientApi();
         if (out == null) {
-            write(api, job, remote.out());
+            write(api, job, Instant.MIN, remote.out());
             finalSha256(api, job).ifPresent(sha256 -> remote.progress("the final model has SHA-256 " + sha256));
             return;
         }
@@ -53,7 +59,7 @@ final class AuditCommand {
         try (TemporaryFolder scratch = TemporaryFolder.beside(out)) {
             Path draft = scratch.path().resolve("log");
             try (Writer file = Files.newBufferedWriter(draft)) {
-                events = write(api, job, file).events();
+                events = write(api, job, Instant.MIN, file).events();
             }
             Files.move(draft, out, StandardCopyOption.ATOMIC_MOVE);
         }
@@ -65,13 +71,17 @@ final class AuditCommand {
                                 .orElse(""));
     }
 
-    static Written write(Api api, @Nullable String job, Writer out) throws IOException {
+    /** {@code since} leaves out earlier jobs of the same name. */
+    static Written write(Api api, @Nullable String job, Instant since, Writer out) throws IOException {
         long events = 0;
         int lastRound = 0;
         for (JsonNode event : api.items("/audit" + (job == null ? "" : "?job=" + Api.segment(job)), "events")) {
+            if (Instant.parse(event.path("time").asText()).isBefore(since)) {
+                continue;
+            }
             out.write(event + "\n");
             events++;
-            lastRound = event.has("spec") ? 0 : event.path("round").asInt(lastRound);
+            lastRound = event.path("round").asInt(lastRound);
         }
         out.flush();
         return new Written(events, lastRound);

@@ -51,6 +51,8 @@ public final class Fedfold {
                 .addSubcommand(new SnapshotCommand(remote))
                 .addSubcommand(new OpenflCommand(remote))
                 .addSubcommand(new KubeflowCommand(remote))
+                .addSubcommand(new BenchCommand(remote))
+                .addSubcommand(new CostCommand(remote, strategies))
                 .addSubcommand(new InvokeCommand(terminal))
                 .addSubcommand(new ProfileCommand(remote, Profiles.of(terminal)))
                 .addSubcommand(new CompletionCommand())

@@ -71,16 +71,25 @@ final class JobCommand {
         Objects.<Map<String, String>>requireNonNullElse(values, Map.of()).forEach((path, value) -> {
             JsonPointer pointer = JsonPointer.compile(
                     "/" + path.replace("~", "~0").replace("/", "~1").replace('.', '/'));
+            if (path.matches(".*\\.\\d+(\\..*)?") || patch.at(pointer.head()).isValueNode()) {
+                throw new IllegalArgumentException(
+                        "--set " + path + " reaches into a list or a value; set that as a whole");
+            }
             patch.withObject(pointer.head()).set(pointer.last().getMatchingProperty(), JobFile.value(value));
         });
         if (patch.isEmpty()) {
             throw new IllegalArgumentException("give a file, --rounds or --set");
         }
         JobApi api = new JobApi(remote.api(), name);
+        JsonNode before = api.status();
         JsonNode job = api.api().patch(api.path(), patch);
         remote.print(
                 job,
-                () -> Stream.concat(Stream.of(JobText.headline(job)), JobText.pending(job).stream())
+                () -> Stream.of(
+                                Stream.of(JobText.headline(job)),
+                                JobText.changes(before, job),
+                                JobText.pending(job).stream())
+                        .flatMap(lines -> lines)
                         .toList());
     }
 

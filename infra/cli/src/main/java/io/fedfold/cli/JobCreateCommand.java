@@ -96,6 +96,14 @@ final class JobCreateCommand implements Callable<Integer> {
         if (!created.path("state").asText().equals("draft")) {
             return created;
         }
+        if (created.has("privacy")) {
+            remote.progress(
+                    settings.has("privacy")
+                            ? "warning: the fork's epsilon leaves out later rounds of job " + parts[0]
+                                    + ", and any other fork of it"
+                            : "warning: job " + parts[0]
+                                    + " has no privacy, so the fork's epsilon does not cover its first model");
+        }
         boolean withState = created.at("/parent/with_state").asBoolean();
         if (!withState && round > 0 && parent.model("latest").has("state")) {
             remote.progress(

@@ -2,6 +2,7 @@ package io.fedfold.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fedfold.cli.files.JobFile;
 import io.fedfold.client.FedfoldException;
 import io.fedfold.client.internal.Api;
 import io.fedfold.client.internal.Http;
@@ -13,6 +14,7 @@ import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,7 +32,12 @@ record JobExport(JobApi job, Path folder, Consumer<String> progress) {
             throw new IllegalStateException("job " + job.name() + " has not started");
         }
         int latest = status.path("latest_model").asInt();
+        Path settings = folder.resolve("job.json");
+        if (Files.exists(settings) && !JobFile.read(settings).path("created_at").equals(status.path("created_at"))) {
+            throw new IllegalArgumentException(folder + " holds the export of another job; choose another folder");
+        }
         Files.createDirectories(folder.resolve("models"));
+        Files.writeString(settings, status.toPrettyString() + "\n");
         Map<String, String> sums = new LinkedHashMap<>();
         for (int round = status.path("first_model").asInt(); round <= latest; round++) {
             if (fetchModel(round)) {
@@ -42,9 +49,11 @@ record JobExport(JobApi job, Path folder, Consumer<String> progress) {
                 .put("models", sums.size())
                 .put("round", latest)
                 .put("sha256", sums.get(modelName(latest)));
-        Files.writeString(folder.resolve("job.json"), status.toPrettyString() + "\n");
+
         Files.write(folder.resolve("metrics.csv"), MetricsCsv.lines(job.api().list(job.path() + "/rounds", "rounds")));
-        writeLog(latest > status.path("first_model").asInt() ? latest : 0);
+        writeLog(
+                Instant.parse(status.path("created_at").asText()),
+                latest > status.path("first_model").asInt() ? latest : 0);
         for (String name : List.of("job.json", "metrics.csv", "audit.jsonl")) {
             sums.put(name, Sha256.hex(folder.resolve(name)));
         }
@@ -80,10 +89,10 @@ record JobExport(JobApi job, Path folder, Consumer<String> progress) {
     }
 
     /** A round is logged just after its commit, so the last may take a moment. */
-    private void writeLog(int lastRound) throws IOException {
+    private void writeLog(Instant createdAt, int lastRound) throws IOException {
         for (int tries = 0; tries < LOG_POLLS; tries++) {
             try (Writer out = Files.newBufferedWriter(folder.resolve("audit.jsonl"))) {
-                if (AuditCommand.write(job.api(), job.name(), out).lastRound() >= lastRound) {
+                if (AuditCommand.write(job.api(), job.name(), createdAt, out).lastRound() >= lastRound) {
                     return;
                 }
             }

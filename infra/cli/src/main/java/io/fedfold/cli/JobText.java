@@ -1,6 +1,7 @@
 package io.fedfold.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.fedfold.core.job.JobSpecJson;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -170,5 +171,24 @@ final class JobText {
                 .filter(JsonNode::isObject)
                 .map(old -> "from the next round on, it has a new "
                         + old.propertyStream().map(Map.Entry::getKey).collect(Collectors.joining(", ")));
+    }
+
+    /** A line for each setting that differs, so that a key removed by mistake shows. */
+    static Stream<String> changes(JsonNode before, JsonNode after) {
+        return JobSpecJson.KEYS.stream().flatMap(key -> changes(key, before.path(key), after.path(key)));
+    }
+
+    private static Stream<String> changes(String path, JsonNode before, JsonNode after) {
+        if (before.isObject() && after.isObject()) {
+            return Stream.concat(before.propertyStream(), after.propertyStream())
+                    .map(Map.Entry::getKey)
+                    .distinct()
+                    .flatMap(key -> changes(path + "." + key, before.path(key), after.path(key)));
+        }
+        return before.equals(after) ? Stream.empty() : Stream.of(path + ": " + shown(before) + " -> " + shown(after));
+    }
+
+    private static String shown(JsonNode value) {
+        return value.isMissingNode() || value.isNull() ? "(none)" : value.toString();
     }
 }

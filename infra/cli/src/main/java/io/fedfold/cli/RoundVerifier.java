@@ -12,6 +12,7 @@ import io.fedfold.core.file.Spool;
 import io.fedfold.core.fold.Folder;
 import io.fedfold.core.fold.Input;
 import io.fedfold.core.fold.Layout;
+import io.fedfold.core.fold.Load;
 import io.fedfold.core.fold.Manifest;
 import io.fedfold.core.fold.Model;
 import io.fedfold.core.fold.NotFiniteException;
@@ -74,7 +75,7 @@ record RoundVerifier(JobApi job, Strategies strategies, Predicate<String> isBuff
     /** Returns the first difference, if any. */
     private Optional<String> recompute(int round, JsonNode summary) throws IOException {
 
-        int groups = (summary.path("counted").asInt() + Manifest.GROUP_SIZE - 1) / Manifest.GROUP_SIZE;
+        int groups = Manifest.groupsOf(summary.path("counted").asInt());
         Strategy strategy = strategy(summary.has("strategy") ? summary : job.status());
         List<Input> firstGroup = group(round, 0);
         Terms all = new Terms(groups, index -> index == 0 ? firstGroup : group(round, index));
@@ -104,7 +105,9 @@ record RoundVerifier(JobApi job, Strategies strategies, Predicate<String> isBuff
                         null);
         Comparison models = new Comparison("the model", source(round, ""));
         Comparison states = new Comparison("the strategy's state", source(round, "/state"));
-        Plan plan = Plan.of(model.layout().header().dataBytes(), groups, Tuning.standard());
+        Plan plan = Plan.of(
+                new Load(model.layout().header().dataBytes(), updates, 1, strategy.stateSlots(), Load.MOST_WIDENING),
+                Tuning.standard());
         for (int index = 0; index < plan.ranges(); index++) {
             Layout.Range range = plan.range(model.layout(), index);
             Folder.Segment segment = new Folder(model, Tuning.standard(), Spool::inMemory)

@@ -101,7 +101,7 @@ public final class SampleData {
         for (int steps = 1; steps <= 3; steps++) {
             JobRef job = jobs.get(steps);
             report(job, "site-a");
-            handle(new Message.Check(job, 1, "site-a", 1, false));
+            handle(new Message.Check(job, 1, "site-a", 1, false, null));
             if (steps >= 2) {
                 handle(new Message.Advance(job, Message.Scrutiny.HINT));
             }

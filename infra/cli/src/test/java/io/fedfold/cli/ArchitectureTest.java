@@ -46,7 +46,12 @@ class ArchitectureTest {
                 "com.google.protobuf..",
                 "io.grpc..");
         dependsOnlyOn("io.fedfold.client..", "io.fedfold.tensor..", "okhttp3..", "okio..");
-        dependsOnlyOn("io.fedfold.kubeflow..", "io.fedfold.client..", "io.fedfold.core..", "io.fabric8..");
+        dependsOnlyOn(
+                "io.fedfold.kubeflow..",
+                "io.fedfold.client..",
+                "io.fedfold.core..",
+                "io.fedfold.tensor..",
+                "io.fabric8..");
         noClasses()
                 .that()
                 .resideInAPackage("io.fedfold.core..")

@@ -5,7 +5,7 @@ import io.fedfold.aws.AwsSettings;
 import io.fedfold.core.Coordinator;
 import io.fedfold.core.Environment;
 import io.fedfold.core.access.Keys;
-import io.fedfold.core.file.DiskOffload;
+import io.fedfold.core.fold.Tuning;
 import io.fedfold.core.store.Stores;
 import io.fedfold.handlers.Backend;
 import io.fedfold.handlers.log.JsonLog;
@@ -69,11 +69,16 @@ public final class LocalDeployment implements AutoCloseable {
     }
 
     public static Backend backend(Stores stores, DataFolder folder, String adminKey, JsonLog log) throws IOException {
-        DiskOffload offload =
-                new DiskOffload(folder.path().resolve("scratch"), DiskOffload.Limits.from(System.getenv()));
-        offload.sweep();
         String adminKeyHash = Keys.hash(adminKey);
-        return new Backend(Coordinator.of(Environment.standard(stores, () -> adminKeyHash, log, offload)), log);
+        Environment environment = Environment.standard(
+                stores,
+                () -> adminKeyHash,
+                log,
+                Tuning.standard(),
+                folder.path().resolve("scratch"),
+                System.getenv());
+        environment.offload().sweep();
+        return new Backend(Coordinator.of(environment), log);
     }
 
     public LocalHost host() {

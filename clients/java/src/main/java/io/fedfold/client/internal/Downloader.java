@@ -16,7 +16,7 @@ import okhttp3.Request;
 
 /** Fetches a file range by range, renewing its URL when that expires. */
 public final class Downloader {
-    private static final int RANGE_BYTES = 4 << 20;
+    public static final int RANGE_BYTES = 4 << 20;
 
     private final Http http;
     private final Supplier<URI> renew;

@@ -42,8 +42,8 @@ public record Enrolment(
 
     public record Overlap(String keyHash, Instant until) {}
 
-    /** {@code restingUntil} is by job. */
-    public record Sighting(Instant at, @Nullable String version, Map<String, Instant> restingUntil) {}
+    /** {@code lastTasks} says, by run, when it got a task that it may still be resting from. */
+    public record Sighting(Instant at, @Nullable String version, Map<String, Instant> lastTasks) {}
 
     boolean opensWith(String hash, Instant now) {
         return state != State.REVOKED
@@ -51,10 +51,8 @@ public record Enrolment(
                         || (overlap != null && overlap.keyHash().equals(hash) && now.isBefore(overlap.until())));
     }
 
-    public Optional<Instant> restingUntil(String job, Instant now) {
-        return Optional.ofNullable(seen)
-                .map(sighting -> sighting.restingUntil().get(job))
-                .filter(now::isBefore);
+    public Optional<Instant> lastTask(String run) {
+        return Optional.ofNullable(seen).map(sighting -> sighting.lastTasks().get(run));
     }
 
     Enrolment with(State next) {

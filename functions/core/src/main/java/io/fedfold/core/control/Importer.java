@@ -4,21 +4,21 @@ import io.fedfold.core.access.Caller;
 import io.fedfold.core.audit.Action;
 import io.fedfold.core.file.PartedFile;
 import io.fedfold.core.file.Transfers;
-import io.fedfold.core.fold.FileChecks;
+import io.fedfold.core.fold.Finding;
 import io.fedfold.core.fold.Layout;
+import io.fedfold.core.fold.Share;
+import io.fedfold.core.fold.Tuning;
 import io.fedfold.core.input.RefusedException;
 import io.fedfold.core.job.Checkpoint;
 import io.fedfold.core.job.Effort;
 import io.fedfold.core.job.Job;
 import io.fedfold.core.job.JobState;
 import io.fedfold.core.job.Phase;
-import io.fedfold.core.job.Pin;
 import io.fedfold.core.message.EventLog;
 import io.fedfold.core.message.Message;
 import io.fedfold.core.message.Workbench;
+import io.fedfold.core.round.SplitCheck;
 import io.fedfold.core.round.Timers;
-import io.fedfold.core.store.BlobKeys;
-import io.fedfold.core.store.BlobKeys.Artifact;
 import io.fedfold.core.store.Documents;
 import io.fedfold.core.store.StoreException;
 import io.fedfold.core.strategy.Strategies;
@@ -26,26 +26,24 @@ import io.fedfold.tensor.TensorFormatException;
 import io.fedfold.tensor.internal.FileDigest;
 import io.fedfold.tensor.internal.Header;
 import java.io.IOException;
-import java.nio.channels.ReadableByteChannel;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Takes in a job's initial model, and a restored job's state, and opens the first round. */
 public final class Importer {
-    private static final long MAX_FILE_BYTES = 1L << 40;
 
     private final Workbench bench;
     private final Timers timers;
     private final Strategies strategies;
+    private final Tuning tuning;
     private final Transfers transfers;
 
-    public Importer(Workbench bench, Timers timers, Strategies strategies) {
+    public Importer(Workbench bench, Timers timers, Strategies strategies, Tuning tuning) {
+        this.tuning = tuning;
         this.bench = bench;
         this.timers = timers;
         this.strategies = strategies;
@@ -55,7 +53,7 @@ public final class Importer {
     /** Asks for nothing once the job has started: the start call then says whether it was with this file. */
     public List<Transfers.UploadPart> upload(String name, FileDigest file) {
         Job job = bench.jobs().require(name);
-        PartedFile upload = upload(job, file);
+        PartedFile upload = Intake.upload(job, file);
         return job.state() == JobState.DRAFT ? transfers.upload(upload) : List.of();
     }
 
@@ -88,7 +86,7 @@ public final class Importer {
         }
         bench.audit().flush(job);
         if (job.state() == JobState.STARTING) {
-            bench.outbox().send(new Message.Import(job.ref()));
+            bench.outbox().send(new Message.Import(job.ref(), null));
         }
         timers.arm(job);
         return job;
@@ -101,7 +99,7 @@ public final class Importer {
                     + parent.job() + "', and this is another file");
         }
         job.spec().attachments().forEach((name, pin) -> {
-            if (!upload(job, pin.file()).missingParts(bench.blobs()).isEmpty()) {
+            if (!Intake.upload(job, pin.file()).missingParts(bench.blobs()).isEmpty()) {
                 throw RefusedException.invalid(
                         "attachment '" + name + "' is not uploaded; send it as the model is sent, before the start");
             }
@@ -109,20 +107,16 @@ public final class Importer {
         Action action = Action.of(by.name(), "job.start")
                 .with("size", files.model().size())
                 .with("crc32", files.model().crc32());
-        List<PartedFile> uploads = Stream.concat(
-                        Stream.of(files.model(), files.state(), files.extras()),
-                        job.spec().attachments().values().stream().map(Pin::file))
-                .filter(Objects::nonNull)
-                .map(file -> upload(job, file))
-                .toList();
+        Intake intake = new Intake(bench.blobs(), job, files);
+        List<PartedFile> uploads = intake.uploads();
         uploads.forEach(transfers::requireUploaded);
         bench.jobs().list(job);
         try {
-            Header header = readHeader(uploads.get(0));
+            Header header = intake.header();
             requireFittingState(job, header, files.state());
             Optional.ofNullable(job.spec().fcp()).ifPresent(fcp -> fcp.requireServable(header));
             if (uploads.stream().allMatch(upload -> upload.parts().size() == 1)) {
-                Checkpoint initial = takeIn(job, files);
+                Checkpoint initial = intake.finish(List.of(intake.check(Share.WHOLE)));
                 announce(bench.act(job.ref(), action, opening(job, initial)));
             } else {
                 bench.act(
@@ -141,12 +135,6 @@ public final class Importer {
         }
     }
 
-    private Header readHeader(PartedFile upload) throws IOException {
-        try (ReadableByteChannel channel = upload.source(bench.blobs()).open(0, upload.size())) {
-            return FileChecks.readModelHeader(channel, upload.size());
-        }
-    }
-
     private void requireFittingState(Job job, Header model, @Nullable FileDigest state) {
         long expected = job.step(job.run().baseRound()) == 0
                 ? 0
@@ -161,8 +149,18 @@ public final class Importer {
     public void run(Message.Import message) throws IOException {
         Job job = bench.jobs().find(message.job()).orElse(null);
         if (job != null && job.progress().phase() instanceof Phase.Importing files) {
+            Intake intake = new Intake(bench.blobs(), job, files);
+            SplitCheck split = new SplitCheck(
+                    bench,
+                    job.ref().round(job.run().baseRound()),
+                    "import",
+                    share -> new Message.Import(job.ref(), share));
             try {
-                announce(bench.jobs().update(job.ref(), opening(job, takeIn(job, files))));
+                Optional<List<List<Finding>>> findings =
+                        split.advance(message.share(), intake.shares(tuning), intake::check);
+                if (findings.isPresent()) {
+                    announce(bench.jobs().update(job.ref(), opening(job, intake.finish(findings.get()))));
+                }
             } catch (TensorFormatException e) {
                 bench.jobs()
                         .find(job.ref())
@@ -177,13 +175,7 @@ public final class Importer {
 
     void chase(Job job, Phase.Importing files) {
         Instant now = bench.now();
-        if (!files.effort()
-                .overdue(
-                        now,
-                        2 * files.model().size()
-                                + job.spec().attachments().values().stream()
-                                        .mapToLong(pin -> pin.file().size())
-                                        .sum())) {
+        if (!files.effort().overdue(now, 2 * new Intake(bench.blobs(), job, files).bytes())) {
             return;
         }
         if (files.effort().exhausted()) {
@@ -200,35 +192,8 @@ public final class Importer {
                                     files.state(),
                                     files.extras(),
                                     files.effort().again(now))))
-                    .ifPresent(current -> bench.outbox().send(new Message.Import(job.ref())));
+                    .ifPresent(current -> bench.outbox().send(new Message.Import(job.ref(), null)));
         }
-    }
-
-    private Checkpoint takeIn(Job job, Phase.Importing files) throws IOException {
-        Header header = FileChecks.checkModel(upload(job, files.model()).source(bench.blobs()), files.model());
-        if (files.state() != null) {
-            FileChecks.checkCrc(upload(job, files.state()).source(bench.blobs()), files.state());
-            store(job, Artifact.STATE, files.state());
-        }
-        if (files.extras() != null) {
-            FileChecks.checkModel(upload(job, files.extras()).source(bench.blobs()), files.extras());
-            store(job, Artifact.EXTRAS, files.extras());
-        }
-        for (Map.Entry<String, Pin> pin : job.spec().attachments().entrySet()) {
-            takeIn(job, pin.getKey(), pin.getValue());
-        }
-        store(job, Artifact.MODEL, files.model());
-        return new Checkpoint(
-                job.run().baseRound(), files.model(), header.dataStart(), files.state(), files.extras(), null);
-    }
-
-    private void takeIn(Job job, String name, Pin pin) throws IOException {
-        try {
-            FileChecks.checkSha256(upload(job, pin.file()).source(bench.blobs()), pin.file(), pin.sha256());
-        } catch (TensorFormatException e) {
-            throw new TensorFormatException("attachment '" + name + "': " + e.getMessage());
-        }
-        store(job, pin.blobKey(job.ref()), pin.file());
     }
 
     /** Only the state is compared: the timer may have chased this import while it ran. */
@@ -248,27 +213,5 @@ public final class Importer {
                             Map.of("model_bytes", job.checkpoint().model().size()));
             bench.outbox().send(new Message.Tidy(job.ref()));
         });
-    }
-
-    private void store(Job job, Artifact artifact, FileDigest file) {
-        store(job, BlobKeys.published(job.ref().round(job.run().baseRound()), artifact, file), file);
-    }
-
-    private void store(Job job, String key, FileDigest file) {
-        PartedFile upload = upload(job, file);
-        if (upload.parts().size() == 1) {
-            bench.blobs().put(key, file.size(), upload.source(bench.blobs()));
-        } else {
-            bench.blobs().compose(key, upload.keys());
-        }
-    }
-
-    private static PartedFile upload(Job job, FileDigest file) {
-        if (file.size() > MAX_FILE_BYTES) {
-            throw new RefusedException(
-                    RefusedException.Kind.TOO_LARGE,
-                    "size is " + file.size() + " bytes; the limit is " + MAX_FILE_BYTES);
-        }
-        return new PartedFile(BlobKeys.initialUpload(job.ref().round(job.run().baseRound()), file), file.size());
     }
 }

@@ -20,6 +20,7 @@ import io.fedfold.core.retention.Purger;
 import io.fedfold.core.round.Timers;
 import io.fedfold.core.store.Documents;
 import io.fedfold.core.store.Page;
+import io.fedfold.core.strategy.Strategies;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Objects;
@@ -33,11 +34,13 @@ public final class JobControl {
     private final Workbench bench;
     private final Timers timers;
     private final Purger purger;
+    private final Strategies strategies;
     private final RandomGenerator random;
 
     public record Created(Job job, boolean isNew) {}
 
-    public JobControl(Workbench bench, Timers timers, Purger purger, RandomGenerator random) {
+    public JobControl(Workbench bench, Timers timers, Purger purger, Strategies strategies, RandomGenerator random) {
+        this.strategies = strategies;
         this.bench = bench;
         this.timers = timers;
         this.purger = purger;
@@ -100,7 +103,7 @@ public final class JobControl {
                                 .with("changes", JobChange.between(seen.latestSpec(), wanted)),
                         old -> {
                             Job next = change.applyTo(old, now);
-                            if (next.steering().reopenedAt() > old.steering().reopenedAt()) {
+                            if (old.state().ended() && !next.state().ended()) {
                                 bench.jobs().listAsReopened(next);
                             }
                             return next;
@@ -176,7 +179,12 @@ public final class JobControl {
         Documents.Change<Job> change = bench.act(
                         bench.jobs().require(name).ref(),
                         action,
-                        job -> from.test(job.state()) ? withFreshPatience(job.becoming(to, reason, now), now) : job)
+                        job -> from.test(job.state())
+                                ? withFreshPatience(
+                                        (to == JobState.RUNNING ? JobChange.catchUp(job, strategies, now) : job)
+                                                .becoming(to, reason, now),
+                                        now)
+                                : job)
                 .orElseThrow(() -> Jobs.missing(name));
         Job job = change.after();
         // A resumed job may have completed by the time that its resume is repeated.

@@ -34,7 +34,7 @@ public record Roster(Workbench bench, Clients clients) {
 
     private void withdraw(ClientId client, BiConsumer<Job, String> how) {
         bench.jobs().of(client.population()).live().stream()
-                .filter(job -> job.progress().latest() != null && job.spec().admits(client.name()))
+                .filter(job -> job.progress().latest() != null)
                 .forEach(job -> how.accept(job, client.name()));
     }
 }

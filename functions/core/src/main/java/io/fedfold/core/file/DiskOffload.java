@@ -25,18 +25,16 @@ public final class DiskOffload implements Spool.Allocator {
 
     /** What one scope may hold on the heap before it turns to disk, and on disk. No disk at all switches offload off. */
     public record Limits(long heapBytes, long diskBytes) {
-        /** Enough for a tile of plain FedAvg. */
-        private static final long HEAP_BYTES = 24L << 20;
 
-        /** Takes the budget from FEDFOLD_OFFLOAD_MB. */
-        public static Limits from(Map<String, String> environment) {
+        /** Takes the budget from FEDFOLD_OFFLOAD_MB. The heap has some slack beyond the room that plans aim for. */
+        public static Limits from(long roomBytes, Map<String, String> environment) {
             String megabytes =
                     environment.getOrDefault("FEDFOLD_OFFLOAD_MB", "2000").strip();
             if (!megabytes.matches("\\d{1,9}")) {
                 throw new IllegalArgumentException(
                         "FEDFOLD_OFFLOAD_MB must be a whole number, not '" + megabytes + "'");
             }
-            return new Limits(HEAP_BYTES, Long.parseLong(megabytes) * 1_000_000);
+            return new Limits(roomBytes * 3 / 2, Long.parseLong(megabytes) * 1_000_000);
         }
     }
 

@@ -17,8 +17,12 @@ public record PartedFile(String stem, long size) {
     /** One byte range of the file, and the blob that holds it. */
     public record Part(String key, long offset, long length) {}
 
+    public static long partBytes(long size) {
+        return Math.max(LEAST_PART_BYTES, (size + MAX_PARTS - 1) / MAX_PARTS);
+    }
+
     public List<Part> parts() {
-        long partBytes = Math.max(LEAST_PART_BYTES, (size + MAX_PARTS - 1) / MAX_PARTS);
+        long partBytes = partBytes(size);
         List<Part> parts = new ArrayList<>();
         for (long offset = 0; offset < size; offset += partBytes) {
             // Several parts get a folder of their own, so that listing them reads no other file's name.
@@ -49,7 +53,11 @@ public record PartedFile(String stem, long size) {
     }
 
     public void write(BlobStore blobs, ByteSource content) {
-        for (Part part : missingParts(blobs)) {
+        write(blobs, content, parts());
+    }
+
+    public void write(BlobStore blobs, ByteSource content, List<Part> some) {
+        for (Part part : some) {
             blobs.put(part.key(), part.length(), content.from(part.offset()));
         }
     }

@@ -1,5 +1,6 @@
 package io.fedfold.core.fold;
 
+import io.fedfold.core.input.Excerpts;
 import io.fedfold.core.store.ByteSource;
 import io.fedfold.tensor.TensorFormatException;
 import io.fedfold.tensor.internal.FileDigest;
@@ -8,43 +9,43 @@ import java.nio.ByteBuffer;
 import java.nio.channels.ReadableByteChannel;
 import java.util.zip.CRC32;
 
-/** Reads a whole file once, and holds it to the CRC that its sender declared. */
+/** Takes the CRC of a range of a file while its content is examined. */
 final class CrcChannel implements ReadableByteChannel {
     private final ReadableByteChannel source;
     private final CRC32 crc = new CRC32();
 
+    /** Throws {@link TensorFormatException} for a fault in the content. It need not read to the end. */
     @FunctionalInterface
-    interface Reader<T> {
-        T read(ReadableByteChannel file) throws IOException;
+    interface Examiner {
+        void examine(ReadableByteChannel range, ExactSum squares) throws IOException;
     }
 
     private CrcChannel(ReadableByteChannel source) {
         this.source = source;
     }
 
-    static <T> T read(ByteSource file, FileDigest declared, Reader<T> reader) throws IOException {
-        try (CrcChannel channel = new CrcChannel(file.open(0, declared.size()))) {
-            T result;
+    static Finding examine(ByteSource file, long offset, long length, Examiner examiner) throws IOException {
+        ExactSum squares = new ExactSum();
+        try (CrcChannel channel =
+                new CrcChannel((length == 0 ? ByteSource.of(new byte[0]).from(-offset) : file).open(offset, length))) {
+            String problem = null;
             try {
-                result = reader.read(channel);
+                examiner.examine(channel, squares);
             } catch (TensorFormatException e) {
-                // Damage in transit shows up as all sorts of faults, and is the cause worth naming.
-                channel.requireCrc(declared);
-                throw e;
+                problem = Excerpts.of(e.getMessage());
             }
-            channel.requireCrc(declared);
-            return result;
+            ByteBuffer rest = ByteBuffer.allocate(1 << 13);
+            while (channel.read(rest) >= 0) {
+                rest.clear();
+            }
+            return new Finding(new FileDigest(length, channel.crc.getValue()), squares.encoded(), problem);
         }
     }
 
-    private void requireCrc(FileDigest declared) throws IOException {
-        ByteBuffer rest = ByteBuffer.allocate(1 << 13);
-        while (read(rest) >= 0) {
-            rest.clear();
-        }
-        if (crc.getValue() != declared.crc32()) {
+    static void requireCrc(FileDigest found, FileDigest declared) {
+        if (!found.equals(declared)) {
             throw new TensorFormatException("the uploaded bytes fail their CRC-32: expected crc32 " + declared.crc32()
-                    + ", found " + crc.getValue());
+                    + ", found " + found.crc32());
         }
     }
 

@@ -24,6 +24,10 @@ public record Manifest(
     /** A format constant: it fixes the order of additions, and so the bytes of every model. */
     public static final int GROUP_SIZE = 64;
 
+    public static int groupsOf(int entries) {
+        return (entries + GROUP_SIZE - 1) / GROUP_SIZE;
+    }
+
     public Manifest {
         problems = Objects.requireNonNullElse(problems, List.of());
         updates = Objects.requireNonNullElse(updates, count);

@@ -54,11 +54,9 @@ record ModelSink(
     }
 
     private static void requireFinite(TensorInfo tensor, double[] values, int count) {
-        double threshold = Values.overflowThreshold(tensor.dtype());
-        for (int i = 0; i < count; i++) {
-            if (!(Math.abs(values[i]) < threshold)) {
-                throw new NotFiniteException(tensor, values[i]);
-            }
+        int bad = Block.firstBeyond(Math.nextDown(Values.overflowThreshold(tensor.dtype())), values, count);
+        if (bad >= 0) {
+            throw new NotFiniteException(tensor, values[bad]);
         }
     }
 

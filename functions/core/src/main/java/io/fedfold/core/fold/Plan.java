@@ -13,25 +13,45 @@ import java.util.stream.IntStream;
 
 /** The tiles of one round. The sealing write pins it, so functions with other settings still agree. */
 public record Plan(long tileBytes, int ranges, int groups, boolean partialSums, Map<Stage, Integer> preludes) {
+    /** What a tile of an order statistic puts in its scratch folder. */
+    private static final long MAX_STAGED_BYTES = 256L << 20;
+
     public Plan {
         preludes = Objects.requireNonNullElse(preludes, Map.of());
     }
 
-    public static Plan of(long dataBytes, int groups, Tuning tuning) {
-        boolean partialSums = groups > tuning.groupsPerTile();
-        long preferred = partialSums ? tuning.tileBytes() / 2 : tuning.tileBytes();
-        long tileBytes = Math.max(Math.max(preferred, Long.BYTES), dataBytes / BlobStore.MAX_SEGMENTS + 1);
-        return new Plan(tileBytes, (int) ((dataBytes + tileBytes - 1) / tileBytes), groups, partialSums, Map.of());
+    /** Groups become tiles of their own where even the least range of all of them would take too long. */
+    public static Plan of(Load load, Tuning tuning) {
+        return of(
+                load,
+                tuning,
+                load.groups() > 1
+                        && load.longestTileSeconds(leastTileBytes(load, tuning), false) > tuning.tileSeconds());
     }
 
-    public Plan withoutPartialSums() {
-        return new Plan(tileBytes, ranges, groups, false, preludes);
+    /** With the largest tiles that fit both the room and the time. */
+    public static Plan of(Load load, Tuning tuning, boolean partialSums) {
+        long least = leastTileBytes(load, tuning);
+        long tileBytes = Math.max(least, (long) ((double) tuning.roomBytes() / load.outputPerByte()));
+        while (tileBytes > least && load.longestTileSeconds(tileBytes, partialSums) > tuning.tileSeconds()) {
+            tileBytes = Math.max(least, tileBytes * 15 / 16);
+        }
+        return new Plan(
+                tileBytes, (int) ((load.dataBytes() - 1) / tileBytes + 1), load.groups(), partialSums, Map.of());
+    }
+
+    /** S3 joins only so many segments, of at least a certain size. A range may lose part of an element at its end. */
+    private static long leastTileBytes(Load load, Tuning tuning) {
+        return Math.max(
+                Math.max(Long.BYTES, Math.min(tuning.roomBytes(), BlobStore.MIN_SEGMENT_BYTES + Long.BYTES)),
+                load.dataBytes() / BlobStore.MAX_SEGMENTS + 1);
     }
 
     /** For an order statistic, which holds a range of every update: {@code groups} then counts the pieces of each range. */
     public Plan inPieces(long dataBytes, int updates, Tuning tuning) {
         long bytes = Math.min(tileBytes, dataBytes);
-        int pieces = (int) Math.min(bytes, (bytes * updates - 1) / (16 * tuning.tileBytes()) + 1);
+        int pieces =
+                (int) Math.min(bytes, (bytes * updates - 1) / Math.min(MAX_STAGED_BYTES, 16 * tuning.roomBytes()) + 1);
         return new Plan(tileBytes, ranges, pieces, pieces > 1, preludes);
     }
 

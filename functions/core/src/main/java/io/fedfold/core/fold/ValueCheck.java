@@ -17,13 +17,16 @@ final class ValueCheck {
 
     private final Block block = Block.ofThread();
     private final ReadableByteChannel file;
+    private final ExactSum squares;
     private final boolean delta;
     private final int addends;
 
     private final double[] values;
     private final double[] base;
 
-    ValueCheck(ReadableByteChannel file, Header header, Expectations expected) {
+    /** Adds the squared changes to {@code squares}. */
+    ValueCheck(ReadableByteChannel file, Header header, Expectations expected, ExactSum squares) {
+        this.squares = squares;
         addends = expected.addends();
         this.file = file;
         delta = expected.delta();
@@ -34,12 +37,10 @@ final class ValueCheck {
         base = new double[capacity];
     }
 
-    /** Consumes one tensor from the file and from the model, if there is one, and returns the sum of squared changes. */
-    double check(TensorInfo tensor, @Nullable ReadableByteChannel model) throws IOException {
-        double squares = 0;
-        // Blocks start at the tensor's start and have a fixed size, which makes the norm reproducible.
-        for (long first = 0; first < tensor.count(); first += Block.CAPACITY) {
-            int count = (int) Math.min(Block.CAPACITY, tensor.count() - first);
+    /** Consumes a tensor's elements up to {@code end}, from the file and from the model, if there is one. */
+    void check(TensorInfo tensor, long start, long end, @Nullable ReadableByteChannel model) throws IOException {
+        for (long first = start; first < end; first += Block.CAPACITY) {
+            int count = (int) Math.min(Block.CAPACITY, end - first);
             if (model != null) {
                 block.read(model, tensor.dtype(), count);
                 if (tensor.dtype().isFloat()) {
@@ -48,33 +49,35 @@ final class ValueCheck {
             }
             block.read(file, tensor.dtype(), count);
             if (tensor.dtype().isFloat()) {
-                squares += checkFloats(tensor, first, count, model != null);
+                checkFloats(tensor, first, count, model != null);
             } else if (tensor.dtype() == DType.BOOL) {
                 checkBooleans(tensor, first, count);
             } else if (addends > 1) {
                 checkAddends(tensor, first, count);
             }
         }
-        return squares;
     }
 
-    private double checkFloats(TensorInfo tensor, long first, int count, boolean hasBase) {
+    private void checkFloats(TensorInfo tensor, long first, int count, boolean hasBase) {
         double limit = Math.min(MAX_MAGNITUDE, Values.largestFinite(tensor.dtype()) / addends);
         block.decode(values);
-        int bad = firstBeyond(limit, values, count);
+        int bad = Block.firstBeyond(limit, values, count);
         if (bad >= 0) {
             throw outOfRange(tensor, first + bad, limit, "found " + block.floatAt(bad));
         }
-        if (!delta || !hasBase) {
+        if (!hasBase) {
+            return;
+        }
+        if (delta) {
+            Block.addF64(base, 1, values, count);
+            bad = Block.firstBeyond(limit, base, count);
+            if (bad >= 0) {
+                throw outOfRange(tensor, first + bad, limit, "but the model plus the delta is " + base[bad]);
+            }
+        } else {
             Block.addF64(values, -1, base, count);
-            return sumOfSquares(values, count);
         }
-        Block.addF64(base, 1, values, count);
-        bad = firstBeyond(limit, base, count);
-        if (bad >= 0) {
-            throw outOfRange(tensor, first + bad, limit, "but the model plus the delta is " + base[bad]);
-        }
-        return sumOfSquares(values, count);
+        squares.add(sumOfSquares(values, count));
     }
 
     private void checkBooleans(TensorInfo tensor, long first, int count) {
@@ -97,15 +100,6 @@ final class ValueCheck {
                         + (dtype == DType.U64 ? Long.toUnsignedString(value) : value));
             }
         }
-    }
-
-    private static int firstBeyond(double limit, double[] values, int count) {
-        for (int i = 0; i < count; i++) {
-            if (!(Math.abs(values[i]) <= limit)) {
-                return i;
-            }
-        }
-        return -1;
     }
 
     /** Four running sums, because one would wait for each addition in turn. */

@@ -76,7 +76,7 @@ public record Job(
 
     public static Job draft(JobSpec spec, String runId, Origin origin, Instant now) {
         int baseRound = origin.round();
-        int shards = Math.min(MAX_SHARDS, 1 + spec.cohort().places() / CLIENTS_PER_SHARD);
+        int shards = shards(spec.cohort());
         return new Job(
                 spec,
                 new Run(runId, now, shards, baseRound, origin.releases(), origin.priorSteps(), origin.parent()),
@@ -85,6 +85,10 @@ public record Job(
                 new Timer(0, now),
                 new Upkeep(baseRound - 1, baseRound - 1, null, baseRound),
                 Steering.NONE);
+    }
+
+    public static int shards(JobSpec.Cohort cohort) {
+        return Math.min(MAX_SHARDS, 1 + cohort.places() / CLIENTS_PER_SHARD);
     }
 
     public JobRef ref() {

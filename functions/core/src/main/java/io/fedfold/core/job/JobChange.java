@@ -1,6 +1,7 @@
 package io.fedfold.core.job;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fedfold.core.input.Fields;
 import io.fedfold.core.input.Keywords;
@@ -22,10 +23,18 @@ public record JobChange(JsonNode patch, Strategies strategies) {
             .sorted()
             .toList();
 
+    /** Puts in force whatever has been waiting and no longer needs to. */
+    public static Job catchUp(Job job, Strategies strategies, Instant now) {
+        return new JobChange(JsonNodeFactory.instance.objectNode(), strategies).applyTo(job, now);
+    }
+
     /** Returns the same job if nothing differs. */
     public Job applyTo(Job job, Instant now) {
         JobSpec wanted = read(job.latestSpec());
-        if (wanted.equals(job.latestSpec())) {
+        if (wanted.equals(job.latestSpec())
+                && (job.steering().next() == null
+                        || job.state().ended()
+                        || inForce(job, wanted).equals(job.spec()))) {
             return job;
         }
         if (job.state().ended()) {
@@ -55,6 +64,11 @@ public record JobChange(JsonNode patch, Strategies strategies) {
                         != strategies.create(old.strategy()).stateSlots()) {
             throw fixed("the strategy's name, max_staleness and the shape of its state");
         }
+        if (wanted.isAsynchronous()
+                && json.at("/cohort/goal").asInt() != old.cohort().goal()
+                && json.at("/cohort/goal").asInt() != wanted.cohort().goal()) {
+            throw RefusedException.invalid("under FedBuff the goal is strategy.buffer; change that");
+        }
         between(old, wanted)
                 .propertyStream()
                 .map(Map.Entry::getKey)
@@ -81,6 +95,8 @@ public record JobChange(JsonNode patch, Strategies strategies) {
                     : Keywords.match(typed, known).orElse(typed);
             if (value.isObject() && target.get(key) instanceof ObjectNode inner) {
                 merge(inner, value, path + "/" + key);
+            } else if (value.isObject() && path.startsWith("/config")) {
+                merge(target.putObject(key), value, path + "/" + key);
             } else if (value.isNull() && path.startsWith("/config")) {
                 target.remove(key);
             } else if (path.isEmpty() && key.equals("strategy") && value.isTextual()) {
@@ -94,12 +110,17 @@ public record JobChange(JsonNode patch, Strategies strategies) {
     /** {@code rounds} waits only where the step under way may have been taken for the last. */
     private JobSpec inForce(Job job, JobSpec wanted) {
         boolean ending = job.isEvaluating() || job.sealed(job.spec().rounds()).isPresent();
+        // FedBuff's buffer is its cohort. A fold under way keeps its parameters.
+        boolean setsTheGoal = job.spec().isAsynchronous()
+                && job.state() == JobState.PAUSED
+                && job.open().isPresent();
         ObjectNode json = JobSpecJson.write(job.spec());
         ObjectNode next = JobSpecJson.write(wanted);
         CHANGEABLE.stream()
                 .filter(key -> AT_ONCE.contains(key)
                         || (key.equals("rounds") && !ending)
-                        || (AT_ONCE_IF_PAUSED.contains(key) && job.state() == JobState.PAUSED))
+                        || (AT_ONCE_IF_PAUSED.contains(key) && job.state() == JobState.PAUSED)
+                        || (key.equals("strategy") && setsTheGoal))
                 .forEach(key -> json.set(key, next.get(key)));
         return JobSpecJson.read(json, strategies);
     }

@@ -24,10 +24,10 @@ public final class Jobs {
     private final Documents<Listing> listings;
     private final RecordStore store;
 
-    /** An index entry. It is only a pointer, and {@code ended} spares check-ins the reading of old jobs. */
-    record Listing(JobRef job, boolean ended, Integer reopenedAt) {
+    /** An index entry. It is only a pointer, and {@code ended} spares check-ins the reading of old jobs. {@code revision} is the job's as of its last reopening. */
+    record Listing(JobRef job, boolean ended, Integer revision) {
         Listing {
-            reopenedAt = Objects.requireNonNullElse(reopenedAt, 0);
+            revision = Objects.requireNonNullElse(revision, 0);
         }
     }
 
@@ -86,17 +86,17 @@ public final class Jobs {
     public void listAsEnded(Job job) {
         listings.update(
                 RecordKeys.runOf(job.spec().population(), job.run().id()),
-                listing -> listing.reopenedAt() > job.steering().reopenedAt()
+                listing -> listing.revision() > job.steering().revision()
                         ? listing
-                        : new Listing(job.ref(), true, listing.reopenedAt()));
+                        : new Listing(job.ref(), true, listing.revision()));
     }
 
     /** Comes ahead of the reopening itself, and turns away the clean-up of the end before it. */
     public void listAsReopened(Job job) {
-        int round = job.steering().reopenedAt();
+        int revision = job.steering().revision();
         listings.update(
                 RecordKeys.runOf(job.spec().population(), job.run().id()),
-                listing -> listing.reopenedAt() < round ? new Listing(job.ref(), false, round) : listing);
+                listing -> listing.revision() < revision ? new Listing(job.ref(), false, revision) : listing);
     }
 
     public void remove(JobRef ref, String population) {

@@ -18,6 +18,9 @@ import java.util.TreeMap;
 public record Pin(String sha256, FileDigest file) {
     private static final int MAX_PINS = 16;
 
+    /** One invocation takes its hash, within a third of the longest timeout. */
+    private static final long MAX_BYTES = 20_000_000_000L;
+
     static Map<String, Pin> read(Fields job) {
         List<String> names = job.node("attachments").stream()
                 .flatMap(JsonNode::propertyStream)
@@ -30,6 +33,10 @@ public record Pin(String sha256, FileDigest file) {
         Map<String, Pin> pins = new TreeMap<>();
         for (String name : names) {
             Fields pin = all.object(name, List.of("sha256", "size", "crc32"));
+            if (pin.file().size() > MAX_BYTES) {
+                throw RefusedException.invalid("attachment '" + name + "' has "
+                        + pin.file().size() + " bytes; the limit is " + MAX_BYTES + ", so split it");
+            }
             pins.put(
                     name,
                     new Pin(

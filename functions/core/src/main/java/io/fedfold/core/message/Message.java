@@ -2,9 +2,11 @@ package io.fedfold.core.message;
 
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import io.fedfold.core.fold.Share;
 import io.fedfold.core.fold.Stage;
 import io.fedfold.core.job.JobRef;
 import io.fedfold.core.store.QueueName;
+import org.jspecify.annotations.Nullable;
 
 /** A hint that there may be work. It carries only ids, so it may be repeated, delayed or reordered. */
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "kind")
@@ -48,16 +50,22 @@ public sealed interface Message {
         }
     }
 
-    /** Check a large initial model and start the job. */
-    record Import(JobRef job) implements Message {
+    /** Check a large initial model, or one share of it, and start the job. */
+    record Import(JobRef job, @Nullable Share share) implements Message {
         @Override
         public QueueName queue() {
             return QueueName.AGGREGATION;
         }
     }
 
-    /** Check one update. A chased check counts against the update's attempts. */
-    record Check(JobRef job, int round, String client, int attempt, boolean chased) implements Message {
+    /** Check one update, or one share of it. A chased check counts against the update's attempts. */
+    record Check(
+            JobRef job,
+            int round,
+            String client,
+            int attempt,
+            boolean chased,
+            @Nullable Share share) implements Message {
         @Override
         public QueueName queue() {
             return QueueName.AGGREGATION;

@@ -71,7 +71,7 @@ public final class Janitor {
         int settled = sweep(job, upkeep.settled(), upkeep.settleable(now));
         bench.jobs().update(job.ref(), current -> {
             // After a reopening, the round that was swept as one that never began is yet to come.
-            int last = current.steering().reopenedAt() == job.steering().reopenedAt() ? job.closed() : job.committed();
+            int last = current.steering().revision() == job.steering().revision() ? job.closed() : job.committed();
             return withoutLoggedAction(current, job.lastAction())
                     .with(current.upkeep()
                             .loggedThrough(logged)

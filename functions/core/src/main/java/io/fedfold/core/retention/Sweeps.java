@@ -2,6 +2,7 @@ package io.fedfold.core.retention;
 
 import io.fedfold.core.round.RoundKeys;
 import io.fedfold.core.store.BlobStore;
+import io.fedfold.core.store.RecordKeys;
 import io.fedfold.core.store.RecordStore;
 import io.fedfold.core.store.RoundId;
 import io.fedfold.core.store.StoredRecord;
@@ -20,10 +21,11 @@ record Sweeps(RecordStore records, BlobStore blobs) {
         blobs.list(prefix, keys -> blobs.delete(keys.stream().filter(doomed).toList()));
     }
 
-    /** A round's counters and tile records. */
+    /** A round's counters, and its records of tiles and checks. */
     void workingRecords(RoundId round) {
         records.deleteAll(RoundKeys.counters(round));
         RoundKeys.tilePartitions(round).forEach(this::partition);
+        partition(RecordKeys.checkedShares(round));
     }
 
     void partition(String partition) {

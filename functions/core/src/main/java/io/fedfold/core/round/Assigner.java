@@ -22,6 +22,7 @@ import java.util.function.Predicate;
 public final class Assigner {
     private final Workbench bench;
     private final Timers timers;
+    private final Glances glances;
 
     private final Participations participations;
     private final Census census;
@@ -54,7 +55,8 @@ public final class Assigner {
         }
     }
 
-    public Assigner(Workbench bench, Timers timers) {
+    public Assigner(Workbench bench, Timers timers, Glances glances) {
+        this.glances = glances;
         this.bench = bench;
         this.timers = timers;
 
@@ -80,8 +82,16 @@ public final class Assigner {
                         + job.name() + "'; pausing and resuming the job grants more");
     }
 
+    /** It may be a second old. */
     public Jobs.Population population(String name) {
-        Jobs.Population population = bench.jobs().of(name);
+        return population(name, known -> false);
+    }
+
+    /** It is read afresh if {@code decisive} holds for it. */
+    Jobs.Population population(String name, Predicate<Jobs.Population> decisive) {
+        Jobs.Population glanced = glances.population(name);
+        Jobs.Population population =
+                !glanced.live().isEmpty() && decisive.test(glanced) ? glances.freshPopulation(name) : glanced;
         population.live().forEach(timers::armIfOverdue);
         return population;
     }
@@ -184,7 +194,7 @@ public final class Assigner {
         int cap = job.spec().isAsynchronous() || job.spec().required().contains(client)
                 ? Integer.MAX_VALUE
                 : job.spec().cohort().places();
-        if (bench.records().count(places) >= cap) {
+        if (glances.isFull(job.roundId(), cap)) {
             return false;
         }
         if (bench.records().add(places, 1) > cap) {

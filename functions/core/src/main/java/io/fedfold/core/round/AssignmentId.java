@@ -3,6 +3,7 @@ package io.fedfold.core.round;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.fedfold.core.file.PartedFile;
+import io.fedfold.core.fold.Share;
 import io.fedfold.core.input.Names;
 import io.fedfold.core.input.RefusedException;
 import io.fedfold.core.job.JobRef;
@@ -54,6 +55,10 @@ public record AssignmentId(JobRef job, int round, String client, int attempt) {
     }
 
     Message.Check check(boolean chased) {
-        return new Message.Check(job, round, client, attempt, chased);
+        return new Message.Check(job, round, client, attempt, chased, null);
+    }
+
+    Message.Check check(Share share) {
+        return new Message.Check(job, round, client, attempt, false, share);
     }
 }

@@ -19,12 +19,13 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A named client's check-in: which jobs it may have, when it should return, and the note that it was seen. */
 public record CheckIns(Workbench bench, Assigner assigner, Clients clients, RandomGenerator random) {
     /** How stale a client's last sighting may get. Polling for work would otherwise write each time. */
-    private static final Duration UNNOTED_WITH_WORK = Duration.ofMinutes(1);
+    public static final Duration UNNOTED_WITH_WORK = Duration.ofMinutes(1);
 
     private static final Duration UNNOTED_WITHOUT_WORK = Duration.ofHours(1);
 
@@ -60,7 +61,7 @@ public record CheckIns(Workbench bench, Assigner assigner, Clients clients, Rand
             @Nullable String reason) {}
 
     public Answer checkIn(Caller.Client client, Request request) {
-        Jobs.Population population = assigner.population(client.id().population());
+        Jobs.Population population = assigner.population(client.id().population(), request::isDone);
         Instant now = bench.now();
         Predicate<Job> wanted =
                 job -> request.wants(job) && job.spec().admits(client.id().name());
@@ -69,9 +70,9 @@ public record CheckIns(Workbench bench, Assigner assigner, Clients clients, Rand
                 wanted.and(job -> bar(client, job, request).isEmpty()),
                 job -> client.id().name(),
                 true,
-                job -> client.enrolment().restingUntil(job.name(), now).isPresent());
+                job -> !job.isEvaluating() && restingUntil(client, job, now).isPresent());
         Assigner.Placement placement = assigner.place(population, applicant);
-        note(client, request, placement.places(), !population.live().isEmpty(), now);
+        note(client, request, placement.places(), population.live(), now);
         List<Job> jobs = population.live().stream().filter(wanted).toList();
         return new Answer(
                 placement.places(),
@@ -84,11 +85,35 @@ public record CheckIns(Workbench bench, Assigner assigner, Clients clients, Rand
                 placement.places().isEmpty()
                         ? placement
                                 .obstacle()
-                                .or(() -> jobs.stream()
-                                        .flatMap(job -> bar(client, job, request).stream())
-                                        .findFirst())
+                                .or(() -> reason(client, request, jobs, now))
+                                .or(() -> jobs.isEmpty() ? unwanted(request, population) : Optional.empty())
                                 .orElse(null)
                         : null);
+    }
+
+    private static Optional<String> reason(Caller.Client client, Request request, List<Job> jobs, Instant now) {
+        return jobs.stream()
+                .flatMap(job -> bar(client, job, request)
+                        .or(() -> restingUntil(client, job, now)
+                                .map(until -> "this client rests from job '" + job.name() + "' until " + until))
+                        .stream())
+                .findFirst();
+    }
+
+    /** Why a client has no job at all, where the cause may be a slip. */
+    private static Optional<String> unwanted(Request request, Jobs.Population population) {
+        return Stream.ofNullable(request.jobs())
+                .flatMap(Set::stream)
+                .sorted()
+                .filter(name -> !population.ended().contains(name)
+                        && population.live().stream()
+                                .noneMatch(job -> job.name().equals(name)))
+                .findFirst()
+                .map(name -> "this population has no job '" + name + "' yet")
+                .or(() -> population.live().stream()
+                        .filter(request::wants)
+                        .findFirst()
+                        .map(job -> "job '" + job.name() + "' does not list this client"));
     }
 
     private static Optional<String> bar(Caller.Client client, Job job, Request request) {
@@ -101,30 +126,48 @@ public record CheckIns(Workbench bench, Assigner assigner, Clients clients, Rand
                         + job.spec().pacing().minClientVersion() + " or later, not '" + request.version() + "'");
     }
 
-    /** Until the first of its jobs would have it again. */
+    private static Optional<Instant> restingUntil(Caller.Client client, Job job, Instant now) {
+        return client.enrolment()
+                .lastTask(job.run().id())
+                .map(task -> task.plus(rest(job)))
+                .filter(now::isBefore);
+    }
+
+    private static Duration rest(Job job) {
+        return Objects.requireNonNullElse(job.spec().pacing().rest(), Duration.ZERO);
+    }
+
+    /** Until the first of its jobs would have it again. A job with evaluation may at any time. */
     private static long restSeconds(Caller.Client client, List<Job> jobs, Instant now) {
         return jobs.stream()
                 .mapToLong(job -> Duration.between(
                                 now,
-                                client.enrolment().restingUntil(job.name(), now).orElse(now))
+                                restingUntil(client, job, now)
+                                        .filter(until -> job.spec().evaluation() == null)
+                                        .orElse(now))
                         .toSeconds())
                 .min()
                 .orElse(0);
     }
 
-    private void note(Caller.Client client, Request request, List<Assigner.Place> places, boolean anyJob, Instant now) {
+    private void note(Caller.Client client, Request request, List<Assigner.Place> places, List<Job> live, Instant now) {
         Enrolment.Sighting last = client.enrolment().seen();
-        Map<String, Instant> resting = new TreeMap<>(last == null ? Map.of() : last.restingUntil());
-        resting.values().removeIf(until -> !now.isBefore(until));
+        Map<String, Instant> resting = new TreeMap<>();
+        live.stream()
+                .filter(job -> restingUntil(client, job, now).isPresent())
+                .map(job -> job.run().id())
+                .forEach(
+                        run -> resting.put(run, client.enrolment().lastTask(run).orElseThrow()));
         int restingBefore = resting.size();
-        places.forEach(place -> Optional.ofNullable(place.job().spec().pacing().rest())
-                .filter(rest -> !rest.isZero())
-                .ifPresent(rest -> resting.putIfAbsent(place.job().name(), now.plus(rest))));
+        places.stream()
+                .filter(place ->
+                        !place.id().isEvaluation() && !rest(place.job()).isZero())
+                .forEach(place -> resting.putIfAbsent(place.job().run().id(), now));
         String version = request.version().isEmpty() ? null : request.version();
         // An idle deployment writes nothing. A fleet checks in seldom, so each of its check-ins would be a stale one.
         boolean stale = last == null
                 || (places.isEmpty()
-                        ? anyJob
+                        ? !live.isEmpty()
                                 && client.enrolment().deviceKey() == null
                                 && now.isAfter(last.at().plus(UNNOTED_WITHOUT_WORK))
                         : now.isAfter(last.at().plus(UNNOTED_WITH_WORK)));

@@ -2,8 +2,11 @@ package io.fedfold.core.round;
 
 import io.fedfold.core.fold.CheckedUpdate;
 import io.fedfold.core.fold.Expectations;
-import io.fedfold.core.fold.FileChecks;
+import io.fedfold.core.fold.Finding;
 import io.fedfold.core.fold.Model;
+import io.fedfold.core.fold.Share;
+import io.fedfold.core.fold.Tuning;
+import io.fedfold.core.fold.UpdateCheck;
 import io.fedfold.core.input.Excerpts;
 import io.fedfold.core.job.Checkpoint;
 import io.fedfold.core.job.Effort;
@@ -17,17 +20,21 @@ import io.fedfold.core.strategy.Strategies;
 import io.fedfold.tensor.TensorFormatException;
 import java.io.IOException;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Gives each received update its verdict. */
 public final class Checker {
     private final Workbench bench;
     private final Strategies strategies;
+    private final Tuning tuning;
     private final Participations participations;
     private final Census census;
 
-    public Checker(Workbench bench, Strategies strategies) {
+    public Checker(Workbench bench, Strategies strategies, Tuning tuning) {
+        this.tuning = tuning;
         this.strategies = strategies;
         this.bench = bench;
         participations = new Participations(bench.records());
@@ -49,7 +56,10 @@ public final class Checker {
             if (message.chased() && !change.get().happened()) {
                 return;
             }
-            Outcome verdict = judge(job, id, received);
+            Outcome verdict = judge(job, id, received, message.share()).orElse(null);
+            if (verdict == null) {
+                return;
+            }
             change = participations.change(job, id, outcome -> outcome instanceof Outcome.Received ? verdict : outcome);
         }
         change.ifPresent(result -> announce(job, id, result));
@@ -70,30 +80,39 @@ public final class Checker {
                         received.report(), received.at(), received.effort().again(now));
     }
 
-    private Outcome judge(Job job, AssignmentId id, Outcome.Received received) throws IOException {
+    /** Empty while other shares are still to come. */
+    private Optional<Outcome> judge(Job job, AssignmentId id, Outcome.Received received, @Nullable Share share)
+            throws IOException {
         Report.Update update = received.report();
         Checkpoint base = new Rounds(bench).checkpoint(job, id.round() - 1);
         Model model = base.openModel(bench.blobs(), job.ref());
         boolean sums = strategies.create(job.spec().strategy()).reduction() == Reduction.SUM;
         // One client must not be able to make a sum overflow, which would fail the job.
         int addends = sums ? job.spec().cohort().places() : 1;
+        UpdateCheck check = new UpdateCheck(
+                bench.blobs(),
+                id.roundId(),
+                model,
+                id.upload(update.file()),
+                update.file(),
+                new Expectations(update.delta() && !sums, addends, job.spec().extraTensors()));
         try {
-            CheckedUpdate checked = new FileChecks(bench.blobs())
-                    .checkUpdate(
-                            id.roundId(),
-                            model,
-                            id.upload(update.file()),
-                            update.file(),
-                            new Expectations(
-                                    update.delta() && !sums, addends, job.spec().extraTensors()));
-            return new Outcome.Valid(
+            Optional<List<List<Finding>>> findings = new SplitCheck(
+                            bench, id.roundId(), id.client() + "/" + id.attempt(), id::check)
+                    .advance(share, tuning.shares(update.file().size()), each -> List.of(check.check(each)));
+            if (findings.isEmpty()) {
+                return Optional.empty();
+            }
+            CheckedUpdate checked =
+                    check.conclude(findings.get().stream().flatMap(List::stream).toList());
+            return Optional.of(new Outcome.Valid(
                     update,
                     received.at(),
                     job.spec().isAsynchronous()
                             ? checked.from(new CheckedUpdate.Base(base.modelKey(job.ref()), base.dataStart()))
-                            : checked);
+                            : checked));
         } catch (TensorFormatException e) {
-            return new Outcome.Rejected(update, received.at(), Excerpts.of(e.getMessage()));
+            return Optional.of(new Outcome.Rejected(update, received.at(), Excerpts.of(e.getMessage())));
         }
     }
 

@@ -1,33 +1,45 @@
 package io.fedfold.core.round;
 
-import io.fedfold.core.fold.Manifest;
+import io.fedfold.core.fold.Load;
 import io.fedfold.core.fold.Plan;
 import io.fedfold.core.fold.RobustFold;
 import io.fedfold.core.fold.Stage;
 import io.fedfold.core.fold.Tuning;
-import io.fedfold.core.job.Job;
+import io.fedfold.core.job.JobSpec;
 import io.fedfold.core.strategy.OrderStatistic;
 import io.fedfold.core.strategy.Selection;
 import io.fedfold.core.strategy.Strategies;
 import io.fedfold.core.strategy.Strategy;
 
-/** Chooses the tiles of a round from its job and its manifest. */
-record Planner(Strategies strategies, Tuning tuning) {
-    Plan plan(Job job, Manifest manifest) {
-        Strategy strategy = strategies.create(job.spec().strategy());
-        long bytes = job.checkpoint().dataBytes();
-        Plan plan = Plan.of(bytes, manifest.groups().size(), tuning);
-        if (manifest.updates() == 0) {
-            plan = plan.withoutPartialSums();
+/** Chooses the tiles of a round from its job, its size and the aggregation function's. */
+public record Planner(Strategies strategies, Tuning tuning) {
+    public Load load(JobSpec spec, long dataBytes, int entries, double widening) {
+        return new Load(
+                dataBytes,
+                entries,
+                spec.isAsynchronous() ? 2 : 1,
+                strategies.create(spec.strategy()).stateSlots(),
+                widening);
+    }
+
+    /** {@code updates} is how many of the manifest's entries have a file. */
+    public Plan plan(JobSpec spec, long dataBytes, int entries, int updates) {
+        Strategy strategy = strategies.create(spec.strategy());
+        Load load = load(spec, dataBytes, entries, Load.MOST_WIDENING);
+        Plan plan;
+        if (updates == 0) {
+            plan = Plan.of(load, tuning, false);
         } else if (strategy instanceof OrderStatistic) {
-            plan = plan.inPieces(bytes, manifest.updates(), tuning);
+            plan = Plan.of(load, tuning).inPieces(dataBytes, updates, tuning);
         } else if (strategy instanceof Selection) {
-            plan = plan.withoutPartialSums()
-                    .after(Stage.DISTANCES, RobustFold.distanceTiles(bytes, manifest.updates()))
+            plan = Plan.of(load, tuning, false)
+                    .after(Stage.DISTANCES, RobustFold.distanceTiles(dataBytes, updates))
                     .after(Stage.SELECTION, 1);
+        } else {
+            plan = Plan.of(load, tuning);
         }
-        return plan.after(Stage.RECEIPTS, job.spec().isAsynchronous() ? 1 : 0)
-                .after(Stage.EXTRAS, job.spec().extraTensors() ? 1 : 0)
-                .after(Stage.LEDGER, job.spec().privacy() != null && job.spec().fcp() == null ? 1 : 0);
+        return plan.after(Stage.RECEIPTS, spec.isAsynchronous() ? 1 : 0)
+                .after(Stage.EXTRAS, spec.extraTensors() ? 1 : 0)
+                .after(Stage.LEDGER, spec.privacy() != null && spec.fcp() == null ? 1 : 0);
     }
 }

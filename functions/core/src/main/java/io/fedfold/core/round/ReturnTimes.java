@@ -35,23 +35,26 @@ public final class ReturnTimes {
         return new Window((typical + 1) / 2, typical * 3 / 2);
     }
 
-    /** A quarter of the time that things have stood as they are: short rounds stay quick, and long ones cheap. */
     private static long typicalSeconds(Job job, Instant now) {
-        Duration interval = job.spec().pacing().checkInInterval();
-        if (interval != null) {
-            return interval.toSeconds();
-        }
         Instant since = job.status().since();
         Instant opened = job.open()
                 .map(Phase.Open::openedAt)
                 .or(() -> job.sealed(job.round()).map(phase -> phase.seal().openedAt()))
                 .orElse(since);
-        long quiet =
-                Duration.between(opened.isAfter(since) ? opened : since, now).toSeconds();
-        JobSpec.Cohort cohort = job.spec().cohort();
-        long wanted = Math.max(quiet / 4, cohort.places() / CHECK_INS_PER_SECOND);
-        long most =
-                job.state().active() ? Math.min(MOST_SECONDS, cohort.deadline().toSeconds() / 4) : MOST_SECONDS;
+        return typicalSeconds(
+                job.spec(),
+                Duration.between(opened.isAfter(since) ? opened : since, now),
+                job.state().active());
+    }
+
+    /** A quarter of the time that things have stood as they are: short rounds stay quick, and long ones cheap. */
+    public static long typicalSeconds(JobSpec spec, Duration quiet, boolean active) {
+        Duration interval = spec.pacing().checkInInterval();
+        if (interval != null) {
+            return interval.toSeconds();
+        }
+        long wanted = Math.max(quiet.toSeconds() / 4, spec.cohort().places() / CHECK_INS_PER_SECOND);
+        long most = active ? Math.min(MOST_SECONDS, spec.cohort().deadline().toSeconds() / 4) : MOST_SECONDS;
         return Math.max(LEAST_SECONDS, Math.min(wanted, most));
     }
 }

@@ -37,7 +37,10 @@ public record RoundLog(Workbench bench) {
             for (Manifest.Entry entry : manifests.group(job.round(number), manifest, part)) {
                 ObjectNode participant =
                         participants.addObject().put("client", entry.client()).put("weight", entry.weight());
-                if (entry.scale() != 1) {
+                // A clipped update's scale gives its norm away, without noise.
+                if (entry.scale() != 1
+                        && round.settings() != null
+                        && !round.settings().has("epsilon")) {
                     participant.put("scale", entry.scale());
                 }
             }

@@ -176,7 +176,11 @@ public final class Sealer {
     }
 
     private void startFold(Job job, Phase.Open open, ManifestWriter.Written written) {
-        Plan plan = planner.plan(job, written.manifest());
+        Plan plan = planner.plan(
+                job.spec(),
+                job.checkpoint().dataBytes(),
+                written.manifest().count(),
+                written.manifest().updates());
         Instant now = bench.now();
         Phase.Sealed sealed = Phase.Sealed.at(
                 new Phase.Seal(

@@ -1,6 +1,7 @@
 package io.fedfold.core.round;
 
 import io.fedfold.core.job.Job;
+import io.fedfold.core.job.JobSpec;
 import io.fedfold.core.job.Upkeep;
 import io.fedfold.core.message.Message;
 import io.fedfold.core.message.Workbench;
@@ -83,13 +84,16 @@ public final class Timers {
                     ? LONGEST_WHILE_BUSY
                     : Duration.between(now, settling.at());
         }
-        // A fraction of the deadline, so that neither a new round's deadline nor an expired lease is slept through.
-        Duration period =
-                least(LONGEST_WHILE_BUSY, job.spec().cohort().deadline().dividedBy(4));
+        Duration period = period(job.spec());
         Duration left =
                 job.open().map(open -> Duration.between(now, open.closesAt())).orElse(period);
         // Past its closing time a round waits for verdicts, and is looked at less and less often.
         return least(period, left.isNegative() ? left.negated().dividedBy(2) : left);
+    }
+
+    /** A fraction of the deadline, so that neither a new round's deadline nor an expired lease is slept through. */
+    public static Duration period(JobSpec spec) {
+        return least(LONGEST_WHILE_BUSY, spec.cohort().deadline().dividedBy(4));
     }
 
     private static Duration least(Duration a, Duration b) {

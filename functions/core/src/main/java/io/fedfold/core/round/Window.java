@@ -30,6 +30,11 @@ final class Window {
 
     /** The attempts that could yet count in the job's open round. For other jobs, each client's last in that round. */
     Stream<Slot> pending(Job job) {
+        // A client may have been taken off the list since its assignment.
+        return uncounted(job).filter(slot -> job.spec().admits(slot.owner().client()));
+    }
+
+    private Stream<Slot> uncounted(Job job) {
         if (!job.spec().isAsynchronous()) {
             return participations
                     .inOrder(job, job.cohortRound(), null)

@@ -26,6 +26,10 @@ public final class RecordKeys {
         return new RecordKey(runsOf(population), run);
     }
 
+    static boolean isAboutJobs(RecordKey key) {
+        return key.partition().equals(JOBS) || key.partition().startsWith(runsOf(""));
+    }
+
     public static RecordKey deletedRun(String run) {
         return new RecordKey(DELETED_RUNS, run);
     }
@@ -73,6 +77,15 @@ public final class RecordKeys {
     /** Padded, so that tiles sort by number. */
     public static RecordKey tile(RoundId round, String stage, int index) {
         return new RecordKey(tiles(round, stage), String.format(Locale.ROOT, "%010d", index));
+    }
+
+    public static String checkedShares(RoundId round) {
+        return "checks/" + round.path();
+    }
+
+    /** Index −1 sorts ahead of the subject's shares. */
+    public static RecordKey checkedShare(RoundId round, String subject, int count, int index) {
+        return new RecordKey(checkedShares(round), subject + "/" + count + "/" + index);
     }
 
     public static RecordKey counter(RoundId round, String name) {

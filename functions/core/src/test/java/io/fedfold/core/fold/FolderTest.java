@@ -3,11 +3,11 @@ package io.fedfold.core.fold;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fedfold.core.file.Spool;
-import io.fedfold.core.store.BlobStore;
 import io.fedfold.core.store.ByteSource;
 import io.fedfold.core.strategy.FedAvg;
 import io.fedfold.core.strategy.Reduction;
 import io.fedfold.core.testing.Models;
+import io.fedfold.core.testing.Tunings;
 import io.fedfold.tensor.DType;
 import io.fedfold.tensor.Tensor;
 import io.fedfold.tensor.internal.Header;
@@ -18,13 +18,10 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import net.jqwik.api.ForAll;
-import net.jqwik.api.Property;
-import net.jqwik.api.constraints.IntRange;
 import org.junit.jupiter.api.Test;
 
 class FolderTest {
-    private static final Tuning TUNING = new Tuning(1 << 20, 4, 2, 8);
+    private static final Tuning TUNING = Tunings.of(1 << 20, 4, 2, 8);
 
     /** F64 keeps every bit of the sum, so any change in the order of additions shows. */
     @Test
@@ -66,15 +63,6 @@ class FolderTest {
         Layout.Range range = layout.range(9_999_999_999L, 10_000_000_007L);
         assertThat(range.from()).isEqualTo(new Layout.Position(0, 9_999_999_998L, 39_999_999_992L, 4_999_999_999L));
         assertThat(range.to()).isEqualTo(new Layout.Position(1, 10_000_000_004L, 40_000_000_004L, 5_000_000_001L));
-    }
-
-    @Property(seed = "1")
-    void standardPlansKeepToTheLimitsOfS3(
-            @ForAll @IntRange(min = 0, max = 40) int power, @ForAll @IntRange(min = 1, max = 200) int groups) {
-        Plan plan = Plan.of(1L << power, groups, Tuning.standard());
-        assertThat(plan.ranges()).isBetween(1, BlobStore.MAX_SEGMENTS);
-        assertThat(plan.tileBytes() - Long.BYTES).isGreaterThanOrEqualTo(BlobStore.MIN_SEGMENT_BYTES);
-        assertThat(plan.tileBytes() * plan.ranges()).isGreaterThanOrEqualTo(1L << power);
     }
 
     private static Input input(double[] values, long weight, int dataStart) {

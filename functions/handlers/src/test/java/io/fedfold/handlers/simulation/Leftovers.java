@@ -61,7 +61,7 @@ record Leftovers(MemoryRecords records, MemoryBlobs blobs) {
         updates.addAll(blobs.keys("work/" + run));
         Violation.unless(updates.equals(keptUpdates), "the wrong updates are kept", updates, keptUpdates);
         List<RecordKey> working = records.keys().stream()
-                .filter(key -> key.partition().matches("(count|tiles)/" + run + ".*"))
+                .filter(key -> key.partition().matches("(count|tiles|checks)/" + run + ".*"))
                 .toList();
         Violation.unless(working.isEmpty(), "working records are left", working);
         Violation.unless(

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fedfold.core.fold.Manifest;
 import io.fedfold.core.fold.Tuning;
 import io.fedfold.core.testing.Models;
+import io.fedfold.core.testing.Tunings;
 import io.fedfold.tensor.DType;
 import io.fedfold.tensor.Tensor;
 import java.util.Arrays;
@@ -16,9 +17,9 @@ import java.util.stream.Stream;
 record Scenario(int clients, int values, int rounds, Tuning tuning) {
     static Scenario draw(Chaos chaos) {
         if (chaos.oneIn(300)) {
-            return new Scenario(2, 1_100_000, 1, new Tuning(6 << 20, 4, 1, 1));
+            return new Scenario(2, 1_100_000, 1, Tunings.of(2 << 20, 4, 1, 1));
         }
-        Tuning tuning = new Tuning(chaos.oneIn(2) ? 1 << 20 : 24, 1 + chaos.random.nextInt(2), 1, 1);
+        Tuning tuning = Tunings.of(chaos.oneIn(2) ? 1 << 20 : 24, 1 + chaos.random.nextInt(2), 1, 1);
         return chaos.oneIn(60)
                 ? new Scenario(Manifest.GROUP_SIZE + 8, 4, 1, tuning)
                 : new Scenario(2 + chaos.random.nextInt(3), 4, 1 + chaos.random.nextInt(3), tuning);

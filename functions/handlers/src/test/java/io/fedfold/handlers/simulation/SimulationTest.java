@@ -64,6 +64,8 @@ class SimulationTest {
                 "several ranges",
                 "one tile",
                 "chased check",
+                "split check",
+                "split import",
                 "one live timer",
                 "reopened",
                 "dropped by a revocation",

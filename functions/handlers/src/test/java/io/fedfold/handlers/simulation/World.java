@@ -87,7 +87,8 @@ final class World {
                 Momentum.WITH_BUILT_IN,
                 tuning,
                 noOffload);
-        invoker = new Invoker(new Backend(Coordinator.of(environment), log));
+        invoker = new Invoker(
+                new Backend(Coordinator.of(environment), log), new Backend(Coordinator.of(environment), log));
     }
 
     /** A handler may fail because a store did, and for no other reason. */
@@ -111,6 +112,9 @@ final class World {
 
     private void deliver(QueueName queue, String body, int count) {
         List<MessageSource.Delivery> batch = List.of(new MessageSource.Delivery("id", "receipt", body, count));
+        if (body.contains("\"share\"")) {
+            chaos.reached.add(body.contains("\"import\"") ? "split import" : "split check");
+        }
         if (body.contains("\"chased\":true")) {
             chaos.reached.add("chased check");
         }

@@ -44,7 +44,12 @@ public final class Invoker {
     private final Map<QueueName, RequestHandler<SQSEvent, SQSBatchResponse>> workers;
 
     public Invoker(Backend backend) {
-        assignment = new AssignmentHandler(backend);
+        this(backend, backend);
+    }
+
+    /** On Lambda, what check-ins remember hears of no other function's writes. */
+    public Invoker(Backend backend, Backend forCheckIns) {
+        assignment = new AssignmentHandler(forCheckIns);
         reporting = new ReportingHandler(backend);
         admin = new AdminHandler(backend);
         fcp = new FcpHandler(backend);

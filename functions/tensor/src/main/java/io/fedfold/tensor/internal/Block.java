@@ -6,8 +6,6 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.DoubleBuffer;
 import java.nio.FloatBuffer;
-import java.nio.IntBuffer;
-import java.nio.LongBuffer;
 import java.nio.channels.ReadableByteChannel;
 import java.util.Arrays;
 
@@ -20,6 +18,9 @@ import java.util.Arrays;
 public final class Block {
     public static final int CAPACITY = 16_384;
 
+    /** Values are copied out of the buffer this many at a time, which keeps the copies in the first-level cache. */
+    static final int CHUNK = 2048;
+
     // Direct memory is freed only by the collector, so each thread keeps its buffer.
     private static final ThreadLocal<Block> OF_THREAD = ThreadLocal.withInitial(Block::new);
 
@@ -27,15 +28,9 @@ public final class Block {
             ByteBuffer.allocateDirect(CAPACITY * Double.BYTES).order(ByteOrder.LITTLE_ENDIAN);
     private final DoubleBuffer doubleView = bytes.asDoubleBuffer();
     private final FloatBuffer floatView = bytes.asFloatBuffer();
-    private final IntBuffer pairView = bytes.asIntBuffer();
-    private final ByteBuffer widened =
-            ByteBuffer.allocateDirect(CAPACITY * Float.BYTES).order(ByteOrder.LITTLE_ENDIAN);
-    private final LongBuffer widePairView = widened.asLongBuffer();
-    private final FloatBuffer widenedView = widened.asFloatBuffer();
     private final double[] doubles = new double[CAPACITY];
+    private final Halves halves = new Halves(bytes);
     private final float[] floats = new float[CAPACITY];
-    private final int[] pairs = new int[CAPACITY / 2];
-    private final long[] widePairs = new long[CAPACITY / 2];
 
     private DType dtype = DType.F64;
     private int count;
@@ -67,7 +62,7 @@ public final class Block {
         return Values.getInteger(dtype, bytes, index);
     }
 
-    /** Sets {@code into[i] = value[i]}. An F16 infinity or NaN comes out finite, but beyond F16's range. */
+    /** Sets {@code into[i] = value[i]}. An F16 infinity or NaN may come out finite, but beyond F16's range. */
     public void decode(double[] into) {
         // Negative zero is the identity of addition: positive zero would lose the sign of a zero.
         Arrays.fill(into, 0, count, -0.0);
@@ -82,11 +77,13 @@ public final class Block {
                 addF64(sum, weight, doubles, count);
             }
             case F32 -> {
-                floatView.get(0, floats, 0, count);
-                addF32(sum, weight, floats, count);
+                for (int first = 0; first < count; first += CHUNK) {
+                    int length = Math.min(CHUNK, count - first);
+                    floatView.get(first, floats, 0, length);
+                    addF32(sum, first, weight, floats, length);
+                }
             }
-            case F16 -> addF32(sum, weight * Values.F16_SCALE, widenHalves(), count);
-            case BF16 -> addF32(sum, weight, widenHalves(), count);
+            case F16, BF16 -> halves.addTo(sum, weight, dtype, count);
             default -> throw Values.notFloat(dtype);
         }
     }
@@ -97,45 +94,20 @@ public final class Block {
         }
     }
 
-    private static void addF32(double[] sum, double weight, float[] values, int count) {
+    static void addF32(double[] sum, int first, double weight, float[] values, int count) {
         for (int i = 0; i < count; i++) {
-            sum[i] += weight * values[i];
+            sum[first + i] += weight * values[i];
         }
     }
 
-    /**
-     * Moves each 16-bit value to the top of a float, two at a time in a long. The JIT vectorises no loop that widens
-     * shorts, but it does vectorise these. An F16 comes out too small by {@link Values#F16_SCALE}.
-     */
-    private float[] widenHalves() {
-        int pairCount = (count + 1) / 2;
-        pairView.get(0, pairs, 0, pairCount);
-        widen(pairs, widePairs, pairCount);
-        spread(widePairs, pairCount);
-        if (dtype == DType.F16) {
-            alignF16Exponents(widePairs, pairCount);
-        }
-        widePairView.put(0, widePairs, 0, pairCount);
-        widenedView.get(0, floats, 0, count);
-        return floats;
-    }
-
-    private static void widen(int[] values, long[] into, int count) {
+    /** The first value that is NaN or larger in size than the limit, or −1. */
+    public static int firstBeyond(double limit, double[] values, int count) {
         for (int i = 0; i < count; i++) {
-            into[i] = values[i];
+            if (!(Math.abs(values[i]) <= limit)) {
+                return i;
+            }
         }
-    }
-
-    private static void spread(long[] pairs, int count) {
-        for (int i = 0; i < count; i++) {
-            pairs[i] = ((pairs[i] & 0xffffL) << 16) | ((pairs[i] & 0xffff0000L) << 32);
-        }
-    }
-
-    private static void alignF16Exponents(long[] pairs, int count) {
-        for (int i = 0; i < count; i++) {
-            pairs[i] = (pairs[i] & 0x8000000080000000L) | ((pairs[i] & 0x7fff00007fff0000L) >>> 3);
-        }
+        return -1;
     }
 
     /** Rounds each value once and returns the bytes, which last until the block is next used. */
@@ -144,11 +116,8 @@ public final class Block {
         switch (type) {
             case F64 -> doubleView.put(0, values, 0, length);
             case F32 -> floatView.put(0, narrow(values, floats, length), 0, length);
-            default -> {
-                for (int i = 0; i < length; i++) {
-                    Values.putFloat(type, bytes, i, values[i]);
-                }
-            }
+            case F16, BF16 -> halves.encode(type, values, length);
+            default -> throw Values.notFloat(type);
         }
         return bytes;
     }

@@ -52,6 +52,14 @@ public final class Values {
     }
 
     public static short toBf16(double value) {
+        int single = Float.floatToRawIntBits((float) value);
+        // Going through F32 rounds twice, but that can matter only if it lands exactly half-way.
+        return (single & 0xffff) != 0x8000 && !Double.isNaN(value)
+                ? (short) ((single + 0x8000) >>> 16)
+                : toBf16Directly(value);
+    }
+
+    private static short toBf16Directly(double value) {
         int magnitude = Math.abs(value) < overflowThreshold(DType.BF16)
                 ? Float.floatToRawIntBits((float) roundMagnitude(value, 7, -126)) >>> 16
                 : BF16_INFINITY | (Double.isNaN(value) ? 0x40 : 0);

@@ -2,11 +2,11 @@ package io.fedfold.cli.files;
 
 import io.fedfold.core.fold.FileChecks;
 import io.fedfold.tensor.TensorFormatException;
+import io.fedfold.tensor.internal.ByteChannels;
 import io.fedfold.tensor.internal.ForeignFormats;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
@@ -21,9 +21,7 @@ public record ModelFile(Path safetensors, TemporaryFolder scratch) implements Cl
             Path model = isZip(file)
                     ? Npz.convert(file, scratch.path())
                     : CheckpointFile.toSafetensors(file, scratch.path()).orElse(file);
-            try (FileChannel channel = FileChannel.open(model)) {
-                FileChecks.checkModel(channel, channel.size());
-            }
+            FileChecks.checkModel((offset, length) -> ByteChannels.slice(model, offset, length), Files.size(model));
             return new ModelFile(model, scratch);
         } catch (IOException | RuntimeException e) {
             scratch.close();

@@ -34,6 +34,15 @@ public final class Draft implements AutoCloseable {
         }
     }
 
+    /** The kernel copies it, and on some file systems only shares its blocks. */
+    synchronized void append(Path source) throws IOException {
+        try (FileChannel from = FileChannel.open(source)) {
+            for (long done = 0; done < from.size(); ) {
+                done += from.transferTo(done, from.size() - done, file);
+            }
+        }
+    }
+
     /** Returns the file, synced and closed. */
     synchronized Path finish() {
         try (file) {

@@ -1,6 +1,5 @@
 package io.fedfold.local.store;
 
-import io.fedfold.core.file.Concatenation;
 import io.fedfold.core.file.Folders;
 import io.fedfold.core.store.BlobStore;
 import io.fedfold.core.store.ByteSource;
@@ -107,12 +106,19 @@ public final class FileBlobs implements BlobStore {
 
     @Override
     public void compose(String key, List<String> segments) {
-        if (!exists(key)) {
-            List<Concatenation.Piece> pieces = segments.stream()
-                    .map(segment -> new Concatenation.Piece(
-                            source(segment), size(segment).orElseThrow(() -> missing(segment))))
-                    .toList();
-            put(key, pieces.stream().mapToLong(Concatenation.Piece::length).sum(), new Concatenation(pieces));
+        if (exists(key)) {
+            syncFolders(path(key));
+            return;
+        }
+        try (Draft draft = draft()) {
+            for (String segment : segments) {
+                draft.append(path(segment));
+            }
+            publish(draft, key);
+        } catch (NoSuchFileException e) {
+            throw missing("among the segments of " + key);
+        } catch (IOException e) {
+            throw DiskFailures.of("cannot join the segments of " + key, e);
         }
     }
 

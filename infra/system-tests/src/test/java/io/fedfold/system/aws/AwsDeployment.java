@@ -39,9 +39,11 @@ final class AwsDeployment implements AutoCloseable {
     private final InstantSource clock = () -> Instant.now().plusSeconds(skewSeconds.get());
     private final JsonLog json = new JsonLog(log::add, clock, true, "test");
     private final Path scratch;
+    private final Tuning tuning;
     private LocalHost host;
 
-    AwsDeployment(Path scratch) throws Exception {
+    AwsDeployment(Path scratch, Tuning tuning) throws Exception {
+        this.tuning = tuning;
         this.scratch = scratch;
         stack = Stack.create();
         functions = new Functions(Wiring.packaged(), this::backend);
@@ -59,8 +61,9 @@ final class AwsDeployment implements AutoCloseable {
                 clients.adminKeyHash(clock),
                 json,
                 Strategies.BUILT_IN,
-                Tuning.standard(),
-                new DiskOffload(scratch.resolve(function.name()), DiskOffload.Limits.from(Map.of())));
+                tuning,
+                new DiskOffload(
+                        scratch.resolve(function.name()), DiskOffload.Limits.from(tuning.roomBytes(), Map.of())));
         return new Backend(Coordinator.of(environment), json);
     }
 

@@ -3,6 +3,7 @@ package io.fedfold.system.aws;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fedfold.aws.SqsQueues;
+import io.fedfold.core.fold.Tuning;
 import io.fedfold.core.job.JobRef;
 import io.fedfold.core.message.Message;
 import io.fedfold.core.store.MessageSource;
@@ -47,7 +48,7 @@ class FederationOnAwsTest {
 
     @Test
     void aMessageThatCannotSucceedIsSetAsideAndHoldsUpNoOther() throws Exception {
-        try (AwsDeployment deployment = new AwsDeployment(scratch)) {
+        try (AwsDeployment deployment = new AwsDeployment(scratch, Tuning.standard())) {
             Stack stack = deployment.stack;
             SqsQueues queues = stack.clients().queues();
             String sound = StoredJson.write(new Message.Tick(new JobRef("gone", "00"), 1));

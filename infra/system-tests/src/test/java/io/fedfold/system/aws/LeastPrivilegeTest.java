@@ -10,6 +10,7 @@ import io.fedfold.client.UpdateRejectedException;
 import io.fedfold.client.internal.Api;
 import io.fedfold.client.internal.Doctor;
 import io.fedfold.client.internal.Uploader;
+import io.fedfold.core.fold.Tuning;
 import io.fedfold.core.job.CheckpointFormat;
 import io.fedfold.core.store.RecordKeys;
 import io.fedfold.core.store.RecordStore;
@@ -43,7 +44,7 @@ class LeastPrivilegeTest {
 
     @Test
     void eachRoleGrantsWhatItsFunctionNeedsAndNoMore() throws Exception {
-        try (AwsDeployment started = new AwsDeployment(scratch)) {
+        try (AwsDeployment started = new AwsDeployment(scratch, new Tuning(16 << 20, 10, 16 << 20, 2, 1 << 20))) {
             deployment = started;
             operator = deployment.serve();
             trainAModelOfSeveralSegments();

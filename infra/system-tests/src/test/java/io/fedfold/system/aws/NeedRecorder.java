@@ -7,6 +7,7 @@ import java.lang.reflect.Proxy;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import software.amazon.awssdk.core.SdkRequest;
@@ -20,6 +21,7 @@ import software.amazon.awssdk.services.s3.model.DeleteObjectsRequest;
 final class NeedRecorder implements ExecutionInterceptor {
     private final Set<Need> needs = ConcurrentHashMap.newKeySet();
     private final Stack stack;
+    private volatile BiConsumer<String, String> listener = (service, operation) -> {};
 
     /** Starts with what Lambda itself does in the function's name. */
     NeedRecorder(Stack stack, Wiring.Function function) {
@@ -31,6 +33,11 @@ final class NeedRecorder implements ExecutionInterceptor {
                         .forEach(action -> need(action, stack.settings().queueUrl(trigger.queue()))));
     }
 
+    /** The listener gets the service and the operation. */
+    void onRequest(BiConsumer<String, String> newListener) {
+        listener = newListener;
+    }
+
     Set<Need> needs() {
         return needs;
     }
@@ -38,6 +45,7 @@ final class NeedRecorder implements ExecutionInterceptor {
     @Override
     public void beforeExecution(Context.BeforeExecution context, ExecutionAttributes attributes) {
         String operation = attributes.getAttribute(SdkExecutionAttribute.OPERATION_NAME);
+        listener.accept(attributes.getAttribute(SdkExecutionAttribute.SERVICE_NAME), operation);
         SdkRequest request = context.request();
         UnaryOperator<String> field =
                 name -> request.getValueForField(name, String.class).orElse("");

@@ -25,7 +25,12 @@ record Stack(AwsClients clients, Map<String, String> references) implements Auto
                 new Stack(AwsClients.of(new AwsSettings(variables)), new HashMap<>(Map.of("AWS::StackName", name)));
         TEMPLATE.path("Resources").fieldNames().forEachRemaining(stack::ref);
         TEMPLATE.at("/Globals/Function/Environment/Variables")
-                .forEachEntry((variable, id) -> variables.put(variable, stack.ref(id.asText())));
+                .forEachEntry((variable, id) -> variables.put(
+                        variable,
+                        TEMPLATE.path("Parameters")
+                                .path(id.asText())
+                                .path("Default")
+                                .asText(id.asText().matches("\\d+") ? id.asText() : stack.ref(id.asText()))));
         return stack;
     }
 

@@ -56,4 +56,13 @@ class TemplateTest {
                 .isNotEmpty()
                 .isSubsetOf(Stream.of(EventLog.Event.values()).map(Enum::name).toList());
     }
+
+    @Test
+    void thePlannerIsToldTheSizeOfTheAggregationFunction() {
+        JsonNode told = Stack.TEMPLATE.at("/Globals/Function/Environment/Variables");
+        JsonNode function = Stack.TEMPLATE.at("/Resources/AggregationFunction/Properties");
+        assertThat(told.path("FEDFOLD_AGGREGATION_MB")).isEqualTo(function.get("MemorySize"));
+        assertThat(told.path("FEDFOLD_AGGREGATION_SECONDS").asInt())
+                .isEqualTo(function.get("Timeout").asInt());
+    }
 }

@@ -1,0 +1,138 @@
+package io.fedfold.core.control;
+
+import io.fedfold.core.file.PartedFile;
+import io.fedfold.core.fold.FileScan;
+import io.fedfold.core.fold.Finding;
+import io.fedfold.core.fold.Share;
+import io.fedfold.core.fold.Tuning;
+import io.fedfold.core.input.RefusedException;
+import io.fedfold.core.job.Checkpoint;
+import io.fedfold.core.job.Job;
+import io.fedfold.core.job.Phase;
+import io.fedfold.core.job.Pin;
+import io.fedfold.core.store.BlobKeys;
+import io.fedfold.core.store.BlobKeys.Artifact;
+import io.fedfold.core.store.BlobStore;
+import io.fedfold.core.store.ByteSource;
+import io.fedfold.tensor.TensorFormatException;
+import io.fedfold.tensor.internal.FileDigest;
+import io.fedfold.tensor.internal.Header;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Checks the files that a job starts with, share by share, and moves them to their lasting keys. */
+record Intake(BlobStore blobs, Job job, Phase.Importing files) {
+    private static final long MAX_FILE_BYTES = 1L << 40;
+
+    static PartedFile upload(Job job, FileDigest file) {
+        if (file.size() > MAX_FILE_BYTES) {
+            throw new RefusedException(
+                    RefusedException.Kind.TOO_LARGE,
+                    "size is " + file.size() + " bytes; the limit is " + MAX_FILE_BYTES);
+        }
+        return new PartedFile(BlobKeys.initialUpload(job.ref().round(job.run().baseRound()), file), file.size());
+    }
+
+    private Map<Artifact, FileDigest> artifacts() {
+        Map<Artifact, FileDigest> all = new EnumMap<>(Map.of(Artifact.MODEL, files.model()));
+        Optional.ofNullable(files.state()).ifPresent(state -> all.put(Artifact.STATE, state));
+        Optional.ofNullable(files.extras()).ifPresent(extras -> all.put(Artifact.EXTRAS, extras));
+        return all;
+    }
+
+    private List<Map.Entry<String, Pin>> pins() {
+        return List.copyOf(new TreeMap<>(job.spec().attachments()).entrySet());
+    }
+
+    List<PartedFile> uploads() {
+        return Stream.concat(
+                        artifacts().values().stream(),
+                        pins().stream().map(pin -> pin.getValue().file()))
+                .map(file -> upload(job, file))
+                .toList();
+    }
+
+    long bytes() {
+        return uploads().stream().mapToLong(PartedFile::size).sum();
+    }
+
+    private ByteSource source(FileDigest file) {
+        return upload(job, file).source(blobs);
+    }
+
+    Header header() throws IOException {
+        return FileScan.ofModel(source(files.model()), files.model().size()).header();
+    }
+
+    /** A hash cannot be split, so where there are several shares, the last ones take an attachment each. */
+    int shares(Tuning tuning) {
+        return tuning.shares(bytes()) == 1 ? 1 : tuning.shares(bytes()) + pins().size();
+    }
+
+    List<Finding> check(Share share) throws IOException {
+        int ranges = share.count() == 1 ? 1 : share.count() - pins().size();
+        List<Finding> findings = new ArrayList<>();
+        if (share.index() < ranges) {
+            for (Map.Entry<Artifact, FileDigest> artifact : artifacts().entrySet()) {
+                FileDigest file = artifact.getValue();
+                Share range = new Share(share.index(), ranges);
+                findings.add(
+                        artifact.getKey() == Artifact.STATE
+                                ? Finding.ofBytes(source(file), file.size(), range)
+                                : FileScan.ofModel(source(file), file.size()).scan(range));
+            }
+        }
+        for (int i = 0; i < pins().size(); i++) {
+            if (share.count() == 1 || share.index() == ranges + i) {
+                Pin pin = pins().get(i).getValue();
+                findings.add(Finding.ofHash(source(pin.file()), pin.file().size(), pin.sha256()));
+            }
+        }
+        return findings;
+    }
+
+    /** Takes what all shares found, in order. */
+    Checkpoint finish(List<List<Finding>> byShare) throws IOException {
+        List<Finding> all = byShare.stream().flatMap(List::stream).toList();
+        List<FileDigest> split = List.copyOf(artifacts().values());
+        int firstPin = all.size() - pins().size();
+        for (int file = 0; file < split.size(); file++) {
+            Finding.conclude(
+                    IntStream.iterate(file, i -> i < firstPin, i -> i + split.size())
+                            .mapToObj(all::get)
+                            .toList(),
+                    split.get(file));
+        }
+        for (int i = 0; i < pins().size(); i++) {
+            Map.Entry<String, Pin> pin = pins().get(i);
+            try {
+                Finding.conclude(List.of(all.get(firstPin + i)), pin.getValue().file());
+            } catch (TensorFormatException e) {
+                throw new TensorFormatException("attachment '" + pin.getKey() + "': " + e.getMessage());
+            }
+        }
+        pins().forEach(pin ->
+                store(pin.getValue().blobKey(job.ref()), pin.getValue().file()));
+        artifacts()
+                .forEach((artifact, file) ->
+                        store(BlobKeys.published(job.ref().round(job.run().baseRound()), artifact, file), file));
+        return new Checkpoint(
+                job.run().baseRound(), files.model(), header().dataStart(), files.state(), files.extras(), null);
+    }
+
+    private void store(String key, FileDigest file) {
+        PartedFile upload = upload(job, file);
+        if (upload.parts().size() == 1) {
+            blobs.put(key, file.size(), source(file));
+        } else {
+            blobs.compose(key, upload.keys());
+        }
+    }
+}

@@ -1,0 +1,72 @@
+package io.fedfold.core.fold;
+
+import io.fedfold.core.file.PartedFile;
+
+/**
+ * The size of a round's fold, and from it the traffic of each kind of tile.
+ *
+ * @param streams how many files each update brings: 2 if it may need the model that it was trained from
+ * @param widening the bytes of float64 for each byte of the model
+ */
+public record Load(long dataBytes, int updates, int streams, int stateSlots, double widening) {
+    /** That of 16-bit floats. A plan is made without the model's header, so it allows for this. */
+    public static final int MOST_WIDENING = 4;
+
+    public int groups() {
+        return Manifest.groupsOf(updates);
+    }
+
+    /** What a tile holds for each byte of its range. Several groups need a running total. */
+    double outputPerByte() {
+        return 1 + widening * (stateSlots + (groups() > 1 ? 1 : 0));
+    }
+
+    /** An update is stored in parts, and each that a range touches is a request. */
+    public Traffic readOfUpdate(long rangeBytes) {
+        long partBytes = PartedFile.partBytes(dataBytes);
+        return new Traffic(
+                Math.min(
+                        1 + (double) rangeBytes / (double) partBytes,
+                        Math.ceil((double) dataBytes / (double) partBytes)),
+                (double) rangeBytes);
+    }
+
+    /** A list of the manifest, and a range of each of its updates. */
+    private Traffic readOfUpdates(double count, long rangeBytes) {
+        return readOfUpdate(rangeBytes)
+                .plus(Traffic.of((double) rangeBytes).times(streams - 1))
+                .times(count)
+                .plus(new Traffic(Math.ceil(count / Manifest.GROUP_SIZE), 0));
+    }
+
+    /** Each tile first reads the manifest's root and the model's header. */
+    public Traffic sumReads(double groupSize, long rangeBytes) {
+        return new Traffic(2, 0).plus(readOfUpdates(groupSize, rangeBytes));
+    }
+
+    public Traffic sumWrites(long rangeBytes) {
+        return Traffic.of(widening * (double) rangeBytes);
+    }
+
+    /** The model's range and its state are read and written alike. */
+    public Traffic segmentWrites(long rangeBytes) {
+        return new Traffic(stateSlots > 0 ? 2 : 1, (1 + widening * stateSlots) * (double) rangeBytes);
+    }
+
+    public Traffic segmentReads(long rangeBytes, boolean fromPartialSums) {
+        return new Traffic(2, 0)
+                .plus(fromPartialSums ? sumWrites(rangeBytes).times(groups()) : readOfUpdates(updates, rangeBytes))
+                .plus(segmentWrites(rangeBytes));
+    }
+
+    public double longestTileSeconds(long tileBytes, boolean partialSums) {
+        long bytes = Math.min(tileBytes, dataBytes);
+        return Math.max(
+                segmentReads(bytes, partialSums).plus(segmentWrites(bytes)).seconds(),
+                partialSums
+                        ? sumReads(Manifest.GROUP_SIZE, bytes)
+                                .plus(sumWrites(bytes))
+                                .seconds()
+                        : 0);
+    }
+}

@@ -1,0 +1,81 @@
+package io.fedfold.core.round;
+
+import io.fedfold.core.fold.Finding;
+import io.fedfold.core.fold.Share;
+import io.fedfold.core.message.Message;
+import io.fedfold.core.message.Workbench;
+import io.fedfold.core.store.Documents;
+import io.fedfold.core.store.RecordKey;
+import io.fedfold.core.store.RecordKeys;
+import io.fedfold.core.store.RoundId;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Spreads a check over invocations. Each records what it found and then reads the others' records, so the last to finish sees
+ * them all. A check of one share needs no record.
+ *
+ * @param subject what is checked, unique within the round
+ * @param message asks for one share
+ */
+public record SplitCheck(Workbench bench, RoundId round, String subject, Function<Share, Message> message) {
+    /** Gives a finding for each file that is checked. */
+    @FunctionalInterface
+    public interface Work {
+        List<Finding> run(Share share) throws IOException;
+    }
+
+    record Done(String subject, Share share, List<Finding> findings) {}
+
+    /**
+     * Does the given share or, without one, asks for those of {@code count} that are not done. Once all are, returns their findings in order.
+     */
+    public Optional<List<List<Finding>>> advance(@Nullable Share share, int count, Work work) throws IOException {
+        return share == null ? begin(count, work) : contribute(share, work);
+    }
+
+    private Optional<List<List<Finding>>> begin(int count, Work work) throws IOException {
+        if (count == 1) {
+            return Optional.of(List.of(work.run(Share.WHOLE)));
+        }
+        SortedMap<Integer, List<Finding>> done = done(count);
+        bench.outbox()
+                .sendAll(IntStream.range(0, count)
+                        .filter(index -> !done.containsKey(index))
+                        .mapToObj(index -> message.apply(new Share(index, count)))
+                        .toList());
+        return ifComplete(done, count);
+    }
+
+    private Optional<List<List<Finding>>> contribute(Share share, Work work) throws IOException {
+        RecordKey key = RecordKeys.checkedShare(round, subject, share.count(), share.index());
+        if (records().get(key).isEmpty()) {
+            records().createOrGet(key, new Done(subject, share, work.run(share)));
+        }
+        return ifComplete(done(share.count()), share.count());
+    }
+
+    private SortedMap<Integer, List<Finding>> done(int count) {
+        RecordKey before = RecordKeys.checkedShare(round, subject, count, -1);
+        SortedMap<Integer, List<Finding>> done = new TreeMap<>();
+        records().page(before.partition(), before.sort(), count).items().stream()
+                .filter(record ->
+                        record.subject().equals(subject) && record.share().count() == count)
+                .forEach(record -> done.put(record.share().index(), record.findings()));
+        return done;
+    }
+
+    private static Optional<List<List<Finding>>> ifComplete(SortedMap<Integer, List<Finding>> done, int count) {
+        return done.size() == count ? Optional.of(List.copyOf(done.values())) : Optional.empty();
+    }
+
+    private Documents<Done> records() {
+        return new Documents<>(bench.records(), Done.class);
+    }
+}

@@ -1,0 +1,20 @@
+package io.fedfold.core.testing;
+
+import io.fedfold.core.fold.Manifest;
+import io.fedfold.core.fold.Traffic;
+import io.fedfold.core.fold.Tuning;
+
+/** Cuts tiny models up as large ones would be. */
+public final class Tunings {
+    private Tunings() {}
+
+    /** A check takes four tiles' worth at a time, and more than {@code groupsPerTile} full groups need partial sums. */
+    public static Tuning of(long tileBytes, int groupsPerTile, int threads, long leastBytesPerThread) {
+        return new Tuning(
+                tileBytes,
+                new Traffic(groupsPerTile * (Manifest.GROUP_SIZE + 1) + 5, 0).seconds(),
+                4 * tileBytes,
+                threads,
+                leastBytesPerThread);
+    }
+}

@@ -1,0 +1,170 @@
+package io.fedfold.cli.bench;
+
+import static java.util.Objects.requireNonNull;
+
+import com.sun.management.OperatingSystemMXBean;
+import io.fedfold.cli.files.Sizes;
+import io.fedfold.core.file.Spool;
+import io.fedfold.core.fold.Expectations;
+import io.fedfold.core.fold.FileScan;
+import io.fedfold.core.fold.Folder;
+import io.fedfold.core.fold.Input;
+import io.fedfold.core.fold.Layout;
+import io.fedfold.core.fold.Load;
+import io.fedfold.core.fold.Model;
+import io.fedfold.core.fold.Plan;
+import io.fedfold.core.fold.Share;
+import io.fedfold.core.fold.Step;
+import io.fedfold.core.fold.Terms;
+import io.fedfold.core.fold.Tuning;
+import io.fedfold.core.store.ByteSource;
+import io.fedfold.core.strategy.FedAvg;
+import io.fedfold.core.strategy.Reduction;
+import io.fedfold.tensor.DType;
+import io.fedfold.tensor.internal.ByteChannels;
+import io.fedfold.tensor.internal.Header;
+import io.fedfold.tensor.internal.HeaderReader;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.IntStream;
+
+/** The production check and tiles, over files in the page cache. The new model's CRC is taken, but the model is not stored. */
+record FoldBench(Trial trial, int updates, long f32Bytes) {
+    private static final int WARM_UPS = 2;
+    private static final int RUNS = 7;
+
+    @FunctionalInterface
+    interface Work {
+        void run() throws IOException;
+    }
+
+    /** Each dtype has the same number of values. */
+    void run() throws IOException, InterruptedException {
+        Map<String, Work> works = new LinkedHashMap<>();
+        for (DType dtype : List.of(DType.F32, DType.BF16, DType.F16)) {
+            Synthetic model = new Synthetic(dtype, f32Bytes / Float.BYTES * dtype.bytes());
+            List<Path> files = write(model, trial.newFolder(dtype.name()));
+            works.put(dtype.name(), () -> fold(model, files));
+            works.putIfAbsent("read", () -> read(files));
+            works.putIfAbsent("check", () -> check(files));
+        }
+        ToDoubleFunction<String> cpu = cpuSeconds(works);
+        double reading = cpu.applyAsDouble("read");
+        Figure fold = Figure.of(
+                "CPU to fold " + updates + " x " + Sizes.format(f32Bytes) + " of F32", cpu.applyAsDouble("F32"), "s");
+        trial.report(fold.beside("reading", reading).atMost(2 * reading));
+        Optional<NumpyMean> numpy = NumpyMean.of(trial.newFolder("F32"));
+        numpy.ifPresent(mean -> trial.report(fold.beside(NumpyMean.NAME, mean.cpuSeconds())));
+        for (String half : List.of("BF16", "F16")) {
+            trial.report(Figure.of("CPU to fold as many values of " + half, cpu.applyAsDouble(half), "s")
+                    .beside("F32", fold.value())
+                    .atMost(fold.value()));
+        }
+        trial.report(Figure.of("CPU to check the F32 updates as they arrive", cpu.applyAsDouble("check"), "s")
+                .beside("reading", reading));
+        Jvm.peakMemory(ProcessHandle.current().pid())
+                .map(peak -> numpy.map(mean -> peak.beside(NumpyMean.NAME, mean.peakMegabytes()))
+                        .orElse(peak))
+                .ifPresent(trial::report);
+    }
+
+    private List<Path> write(Synthetic model, Path folder) throws IOException {
+        List<Path> files = new ArrayList<>();
+        for (int site = 0; site < updates; site++) {
+            files.add(model.write(site, folder.resolve("site-" + site)));
+        }
+        return files;
+    }
+
+    /** The medians, of all threads, the collector's and the compiler's too. The works take turns, so that all meet the same noise. */
+    private ToDoubleFunction<String> cpuSeconds(Map<String, Work> works) throws IOException {
+        OperatingSystemMXBean system = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
+        Map<String, List<Double>> runs = new HashMap<>();
+        // The clock moves in steps of 10 ms.
+        long repeats = Math.min(4, 1 + 3_000_000_000L / (updates * f32Bytes));
+        for (int run = 0; run < WARM_UPS + RUNS; run++) {
+            for (Map.Entry<String, Work> work : works.entrySet()) {
+                long before = system.getProcessCpuTime();
+                for (long repeat = 0; repeat < repeats; repeat++) {
+                    work.getValue().run();
+                }
+                runs.computeIfAbsent(work.getKey(), name -> new ArrayList<>())
+                        .add((double) (system.getProcessCpuTime() - before) / 1e9 / (double) repeats);
+            }
+        }
+        return name -> Figure.median(
+                requireNonNull(runs.get(name)).stream().skip(WARM_UPS).mapToDouble(seconds -> seconds));
+    }
+
+    static void read(List<Path> files) throws IOException {
+        ByteBuffer buffer = ByteBuffer.allocateDirect(1 << 16);
+        for (Path file : files) {
+            try (FileChannel channel = FileChannel.open(file)) {
+                while (channel.read(buffer) >= 0) {
+                    buffer.clear();
+                }
+            }
+        }
+    }
+
+    private static ByteSource source(Path file) {
+        return (offset, length) -> ByteChannels.slice(file, offset, length);
+    }
+
+    private static Model model(Path file) throws IOException {
+        return new Model(source(file), new Layout(HeaderReader.read(file)));
+    }
+
+    private static void check(List<Path> files) throws IOException {
+        Model model = model(files.get(0));
+        for (Path file : files) {
+            String problem = new FileScan(source(file), Files.size(file), model, new Expectations(false, 1, false))
+                    .scan(Share.WHOLE)
+                    .problem();
+            if (problem != null) {
+                throw new IllegalStateException(problem);
+            }
+        }
+    }
+
+    private void fold(Synthetic synthetic, List<Path> files) throws IOException {
+        Model model = model(files.get(0));
+        Header header = model.layout().header();
+        // One thread, like the baselines: two that share a core each count as a whole CPU.
+        Tuning tuning = Tuning.ofHost(1);
+        Plan plan = Plan.of(new Load(header.dataBytes(), updates, 1, 0, Load.MOST_WIDENING), tuning);
+        Folder folder = new Folder(model, tuning, Spool::inMemory);
+        Terms all = Terms.of(files.stream()
+                .map(file -> Input.update(source(file).from(header.dataStart()), 1, false))
+                .toList());
+        for (int index = 0; index < plan.ranges(); index++) {
+            Layout.Range range = plan.range(model.layout(), index);
+            List<Input> sums = new ArrayList<>();
+            for (int group = 0; plan.partialSums() && group < plan.groups(); group++) {
+                sums.add(Input.sum(folder.partialSum(range, all.batch().apply(group), Reduction.MEAN), range));
+            }
+            Spool segment = folder.segment(
+                            range, plan.partialSums() ? Terms.of(sums) : all, new Step(1, updates, new FedAvg(), null))
+                    .model();
+            long size = segment.digest().size();
+            if (index == plan.ranges() - 1) {
+                synthetic.requireMean(
+                        IntStream.range(0, updates).toArray(),
+                        segment.read(
+                                size - synthetic.dtype().bytes(),
+                                synthetic.dtype().bytes()));
+            }
+        }
+    }
+}

@@ -1,0 +1,191 @@
+package io.fedfold.cli.bench;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.fedfold.cli.files.Sizes;
+import io.fedfold.core.access.Keys;
+import io.fedfold.tensor.DType;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.ObjIntConsumer;
+import java.util.stream.DoubleStream;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Whole rounds through a fresh {@code fedfold serve}, whose clients share the machine with it. */
+record ServeBench(Trial trial) {
+    private static final int CONNECTIONS = 32;
+
+    private record Server(Jvm jvm, String url, String adminKey, Path data) implements AutoCloseable {
+        List<Path> uploads() throws IOException {
+            try (Stream<Path> all = Files.walk(data.resolve("blobs/uploads"))) {
+                return all.filter(Files::isRegularFile).toList();
+            }
+        }
+
+        Driver driver() {
+            return Driver.of(url, adminKey, "bench");
+        }
+
+        Optional<Figure> peakMemory() throws IOException {
+            return Jvm.peakMemory(jvm.pid());
+        }
+
+        @Override
+        public void close() throws IOException {
+            jvm.close();
+        }
+    }
+
+    private Server serve(String... options) throws IOException, InterruptedException {
+        String key = Keys.draw(new SecureRandom());
+        Path data = Files.createTempDirectory(trial.folder(), "data");
+        Jvm jvm = new Jvm(
+                List.of(options),
+                Map.of("FEDFOLD_ADMIN_KEY", key),
+                "io.fedfold.cli.Fedfold",
+                List.of("serve", "--port", "0", "--data", data.toString()),
+                data.resolve("serve.log"));
+        return new Server(jvm, requireNonNull(jvm.nextLine()).replaceFirst(".* ", ""), key, data);
+    }
+
+    void largeRound() throws IOException, InterruptedException {
+        Synthetic model = new Synthetic(DType.F32, trial.scaled(100_000_000));
+        Path folder = trial.newFolder("updates");
+        List<Driver.Update> updates = new ArrayList<>();
+        for (int site = 0; site < 32; site++) {
+            updates.add(Driver.Update.of(model.write(site, folder.resolve("site-" + site))));
+        }
+        Optional<NumpyMean> numpy = NumpyMean.of(folder);
+        try (Server server = serve()) {
+            // Like NumPy's, the files are in the page cache, which some machines trim of what lies idle.
+            Figure time = Figure.of(
+                    "32 x " + Sizes.format(model.bytes()) + ", last result to new model",
+                    round(server.driver(), model, updates, () -> FoldBench.read(server.uploads())),
+                    "s");
+            trial.report(numpy.map(
+                            mean -> time.beside(NumpyMean.NAME, mean.seconds()).atMost(mean.seconds()))
+                    .orElse(time));
+            server.peakMemory()
+                    .map(peak -> numpy.map(mean -> peak.beside(NumpyMean.NAME, mean.peakMegabytes()))
+                            .orElse(peak)
+                            .atMost(400))
+                    .ifPresent(trial::report);
+        }
+    }
+
+    void hugeModel() throws IOException, InterruptedException {
+        Synthetic model = new Synthetic(DType.F32, trial.scaled(3_000_000_000L));
+        List<Driver.Update> updates = new ArrayList<>();
+        for (int site = 0; site < 3; site++) {
+            updates.add(Driver.Update.of(model.write(site, trial.folder().resolve("site-" + site))));
+        }
+        try (Server server = serve("-Xmx128m")) {
+            trial.report(Figure.of(
+                    "3 x " + Sizes.format(model.bytes()) + " in one tensor at -Xmx128m, last result to new model",
+                    round(server.driver(), model, updates, () -> {}),
+                    "s"));
+            server.peakMemory().ifPresent(trial::report);
+        }
+    }
+
+    /** The sites upload one after another, so earlier updates are checked meanwhile. */
+    private static double round(
+            Driver driver, Synthetic model, List<Driver.Update> updates, FoldBench.Work beforeLastResult)
+            throws IOException {
+        driver.start(1, updates.size(), updates.get(0).file());
+        long lastResult = 0;
+        for (int site = 0; site < updates.size(); site++) {
+            driver.enrol(site);
+            Runnable report = driver.upload(site, driver.take(site), updates.get(site));
+            if (site == updates.size() - 1) {
+                beforeLastResult.run();
+            }
+            lastResult = System.nanoTime();
+            report.run();
+        }
+        JsonNode result = driver.finalModel();
+        double seconds = Figure.secondsSince(lastResult);
+        model.requireMean(IntStream.range(0, updates.size()).toArray(), driver.download(result, Float.BYTES));
+        return seconds;
+    }
+
+    void crowd() throws IOException, InterruptedException {
+        int clients = (int) trial.scaled(10_000);
+        double few;
+        try (Server server = serve("-Xmx256m")) {
+            few = crowd(server, clients / 10);
+        }
+        try (Server server = serve("-Xmx256m")) {
+            Figure time = Figure.of(
+                    clients + " clients x 40 KB at -Xmx256m, first check-in to new model", crowd(server, clients), "s");
+            trial.report(time.atMost(60));
+            trial.report(time.beside(clients / 10 + " clients", few).atMost(12 * few));
+            server.peakMemory().ifPresent(trial::report);
+        }
+    }
+
+    private double crowd(Server server, int clients) throws IOException {
+        Synthetic model = new Synthetic(DType.F32, 40_000);
+        List<Driver.Update> updates = new ArrayList<>();
+        for (int kind = 0; kind < CONNECTIONS; kind++) {
+            updates.add(Driver.Update.of(model.write(kind, trial.folder().resolve("update-" + kind))));
+        }
+        server.driver().start(1, clients, updates.get(0).file());
+        forEachSite(server, clients, Driver::enrol);
+        long start = System.nanoTime();
+        forEachSite(server, clients, (driver, site) -> {
+            JsonNode assignment = driver.take(site);
+            driver.download(assignment.path("model"), Integer.MAX_VALUE);
+            driver.upload(site, assignment, updates.get(site % CONNECTIONS)).run();
+        });
+        JsonNode result = server.driver().finalModel();
+        double seconds = Figure.secondsSince(start);
+        model.requireMean(
+                IntStream.range(0, clients).map(site -> site % CONNECTIONS).toArray(),
+                server.driver().download(result, Float.BYTES));
+        return seconds;
+    }
+
+    private static void forEachSite(Server server, int clients, ObjIntConsumer<Driver> work) {
+        Driver.inParallel(CONNECTIONS, first -> {
+            Driver driver = server.driver();
+            IntStream.iterate(first, site -> site < clients, site -> site + CONNECTIONS)
+                    .forEach(site -> work.accept(driver, site));
+            return first;
+        });
+    }
+
+    void tinyRound() throws IOException, InterruptedException {
+        int rounds = (int) trial.scaled(300);
+        Driver.Update update = Driver.Update.of(
+                new Synthetic(DType.F32, 4000).write(0, trial.folder().resolve("update")));
+        try (Server server = serve()) {
+            Driver driver = server.driver();
+            driver.start(rounds + 1, 2, update.file());
+            List.of(0, 1).forEach(driver::enrol);
+            DoubleStream.Builder waits = DoubleStream.builder();
+            for (int round = 0; round < rounds; round++) {
+                driver.upload(0, driver.take(0), update).run();
+                Runnable report = driver.upload(1, driver.take(1), update);
+                long lastResult = System.nanoTime();
+                report.run();
+                driver.take(1);
+                waits.add(1000 * Figure.secondsSince(lastResult));
+            }
+            trial.report(Figure.of(
+                            "2 x 4 KB, last result to next assignment, median of " + rounds,
+                            Figure.median(waits.build()),
+                            "ms")
+                    .atMost(50));
+            server.peakMemory().ifPresent(trial::report);
+        }
+    }
+}

@@ -1,0 +1,64 @@
+package io.fedfold.cli.bench;
+
+import io.fedfold.tensor.DType;
+import io.fedfold.tensor.internal.ByteChannels;
+import io.fedfold.tensor.internal.HeaderWriter;
+import io.fedfold.tensor.internal.Values;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
+import java.util.List;
+
+/** Models of one tensor, whose values differ by site and follow a formula, so that a mean of any size can be checked. */
+record Synthetic(DType dtype, long bytes) {
+    private static final int PERIOD = 251;
+
+    long values() {
+        return bytes / dtype.bytes();
+    }
+
+    /** Exact in every floating-point dtype. */
+    private static double value(int site, long element) {
+        return (double) ((element + 7L * site) % PERIOD - PERIOD / 2) / 128;
+    }
+
+    Path write(int site, Path file) throws IOException {
+        ByteBuffer pattern = ByteBuffer.allocate(1024 * PERIOD * dtype.bytes()).order(ByteOrder.LITTLE_ENDIAN);
+        int count = (int) Math.min(values(), 1024L * PERIOD);
+        for (int i = 0; i < count; i++) {
+            Values.putFloat(dtype, pattern, i, value(site, i));
+        }
+        HeaderWriter header = new HeaderWriter();
+        header.add("w", dtype, List.of(values()));
+        try (FileChannel out = FileChannel.open(
+                file, StandardOpenOption.CREATE, StandardOpenOption.TRUNCATE_EXISTING, StandardOpenOption.WRITE)) {
+            header.writeTo(out);
+            for (long left = values() * dtype.bytes(); left > 0; left -= pattern.limit()) {
+                ByteChannels.writeFully(out, pattern.clear().limit((int) Math.min(left, pattern.capacity())));
+            }
+            // Or the system would write it out in the middle of a measurement.
+            out.force(false);
+        }
+        return file;
+    }
+
+    /** Takes the last bytes of a model, which must be the plain mean of these sites' last values. */
+    void requireMean(int[] sites, byte[] end) {
+        ByteBuffer expected = ByteBuffer.allocate(dtype.bytes()).order(ByteOrder.LITTLE_ENDIAN);
+        Values.putFloat(
+                dtype,
+                expected,
+                0,
+                Arrays.stream(sites)
+                                .mapToDouble(site -> value(site, values() - 1))
+                                .sum()
+                        / sites.length);
+        if (!Arrays.equals(expected.array(), end)) {
+            throw new IllegalStateException("the new model is not the mean of its updates");
+        }
+    }
+}

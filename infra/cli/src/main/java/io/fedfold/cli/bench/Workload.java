@@ -1,0 +1,63 @@
+package io.fedfold.cli.bench;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** What {@code fedfold bench} can run. Each runs in a process of its own, so that its peak memory is its own. */
+public enum Workload {
+    FOLD(trial -> new FoldBench(trial, 32, trial.scaled(100_000_000)).run()),
+    FOLD_MANY(trial -> new FoldBench(trial, (int) trial.scaled(2000), 400_000).run()),
+    LARGE_ROUND(trial -> new ServeBench(trial).largeRound()),
+    HUGE_MODEL(trial -> new ServeBench(trial).hugeModel()),
+    CROWD(trial -> new ServeBench(trial).crowd()),
+    TINY_ROUND(trial -> new ServeBench(trial).tinyRound()),
+    SOAK(trial -> new SoakBench(trial).manyRounds()),
+    MANY_JOBS(trial -> new SoakBench(trial).manyJobs());
+
+    @SuppressWarnings("ImmutableEnumChecker") // The lambdas capture nothing.
+    private final Body body;
+
+    @FunctionalInterface
+    private interface Body {
+        void run(Trial trial) throws IOException, InterruptedException;
+    }
+
+    Workload(Body body) {
+        this.body = body;
+    }
+
+    public String label() {
+        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+
+    /** Sizes are divided by {@code shrink}. The folder is the caller's to remove. */
+    public void run(Path folder, int shrink, Consumer<Figure> report) throws IOException, InterruptedException {
+        try (Jvm jvm = new Jvm(
+                List.of("-Xmx128m"),
+                Map.of(),
+                Workload.class.getName(),
+                List.of(name(), folder.toString(), String.valueOf(shrink)),
+                folder.resolve("bench.log"))) {
+            ObjectMapper json = new ObjectMapper();
+            for (String line = jvm.nextLine(); line != null; line = jvm.nextLine()) {
+                report.accept(json.readValue(line, Figure.class));
+            }
+        }
+    }
+
+    /** What {@link #run} starts. */
+    public static void main(String[] arguments) throws IOException, InterruptedException {
+        ObjectMapper json = new ObjectMapper();
+        valueOf(arguments[0])
+                .body
+                .run(new Trial(
+                        Path.of(arguments[1]),
+                        Integer.parseInt(arguments[2]),
+                        figure -> System.out.println(json.valueToTree(figure).toString())));
+    }
+}

@@ -1,0 +1,90 @@
+package io.fedfold.cli.cost;
+
+import io.fedfold.core.fold.Load;
+import io.fedfold.core.fold.Plan;
+import io.fedfold.core.fold.Stage;
+import io.fedfold.core.fold.Traffic;
+import io.fedfold.core.round.Planner;
+import io.fedfold.core.strategy.OrderStatistic;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The invocations that check one update, and those that turn a round's updates into its model. */
+record FoldCost(Scenario scenario, Planner planner) {
+    /** {@code count} invocations that are alike. */
+    record Batch(Invocation each, double count) {}
+
+    Plan plan() {
+        return planner.plan(scenario.job(), scenario.modelBytes(), scenario.counted(), scenario.counted());
+    }
+
+    Load load() {
+        return planner.load(scenario.job(), scenario.modelBytes(), scenario.counted(), scenario.widening());
+    }
+
+    private Invocation aggregation() {
+        return Invocation.ofMessage(scenario.aggregationGigabytes());
+    }
+
+    List<Batch> check() {
+        int shares = planner.tuning().shares(scenario.modelBytes());
+        long bytes = scenario.modelBytes() / shares;
+        // The client's record and the model's header; then the verdict and the round's count.
+        Invocation begun = aggregation().records(1, 0).objects(1, 0);
+        Invocation scan = begun.objects(load().readOfUpdate(bytes).plus(Traffic.of((double) bytes)), Traffic.NONE);
+        return shares == 1
+                ? List.of(new Batch(scan.records(3, 2), 1))
+                : List.of(
+                        new Batch(begun.records(1, 0).sends(shares).records(3, 2), 1),
+                        new Batch(scan.records(2, 1).objects(1, 0), shares));
+    }
+
+    List<Batch> fold() {
+        Plan plan = plan();
+        List<Batch> batches = new ArrayList<>();
+        for (Stage stage : Stage.values()) {
+            int tiles = plan.tiles(stage);
+            if (tiles > 0) {
+                batches.add(new Batch(tile(plan, stage, aggregation().records(1, 2)), tiles));
+                // The last tile asks for the advance that ends its stage. The one before had sent the tiles.
+                batches.add(
+                        new Batch(Invocation.ofMessage(1).sends(1).records(3, 1).sends(tiles), 1));
+            }
+        }
+        return batches;
+    }
+
+    /** S3 does an assembly's copying, many parts at a time, so that is not among them. */
+    double longestTileSeconds() {
+        Plan plan = plan();
+        return Stream.of(Stage.values())
+                .filter(stage -> stage != Stage.ASSEMBLY && plan.tiles(stage) > 0)
+                .mapToDouble(stage -> tile(plan, stage, aggregation()).seconds())
+                .max()
+                .orElseThrow();
+    }
+
+    private Invocation tile(Plan plan, Stage stage, Invocation begun) {
+        Load load = load();
+        long bytes = load.dataBytes() / plan.ranges();
+        int updates = load.updates();
+        int artifacts = load.stateSlots() > 0 ? 2 : 1;
+        boolean sorts = planner.strategies().create(scenario.job().strategy()) instanceof OrderStatistic;
+        return switch (stage) {
+            case RECEIPTS -> begun.objects(1 + load.groups(), 0).records(updates, updates);
+            case LEDGER -> begun.objects(3 + 2 * load.groups(), 1);
+            case DISTANCES ->
+                begun.objects(load.sumReads(updates, load.dataBytes() / plan.tiles(stage)), Traffic.of(0));
+            case SELECTION -> begun.objects(2 + plan.tiles(Stage.DISTANCES), 0);
+            case EXTRAS -> begun.objects(1 + updates, 1);
+            case SUMS ->
+                sorts
+                        ? begun.objects(
+                                load.sumReads(updates, bytes / plan.groups()), load.sumWrites(bytes / plan.groups()))
+                        : begun.objects(load.sumReads((double) updates / plan.groups(), bytes), load.sumWrites(bytes));
+            case SEGMENTS -> begun.objects(load.segmentReads(bytes, plan.partialSums()), load.segmentWrites(bytes));
+            case ASSEMBLY -> begun.records(1, 0).objects(1 + artifacts, artifacts * (plan.ranges() + 2));
+        };
+    }
+}

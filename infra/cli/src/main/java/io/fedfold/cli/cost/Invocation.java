@@ -1,0 +1,55 @@
+package io.fedfold.cli.cost;
+
+import io.fedfold.core.fold.Traffic;
+
+/** The calls that one invocation makes, and what it is billed for the time that they take. */
+record Invocation(double gigabytes, Usage calls, double bytes) {
+    /** Assumptions: of DynamoDB and SQS, and of the handler's own work. */
+    private static final double SECONDS_PER_CALL = 0.01;
+
+    private static final double LOG_BYTES = 600;
+    private static final int MESSAGES_PER_SEND = 10;
+
+    /** It begins by reading the caller's key. */
+    static Invocation ofRequest() {
+        return new Invocation(1, Usage.NONE.plus(Meter.API_REQUESTS, 1), 0).records(1, 0);
+    }
+
+    /** The trigger receives and deletes the message, and the handler begins by reading the job. */
+    static Invocation ofMessage(double gigabytes) {
+        return new Invocation(gigabytes, Usage.NONE.plus(Meter.QUEUE_REQUESTS, 2), 0).records(1, 0);
+    }
+
+    Invocation records(double reads, double writes) {
+        return new Invocation(
+                gigabytes, calls.plus(Meter.RECORD_READS, reads).plus(Meter.RECORD_WRITES, writes), bytes);
+    }
+
+    Invocation objects(double reads, double writes) {
+        return objects(new Traffic(reads, 0), new Traffic(writes, 0));
+    }
+
+    Invocation objects(Traffic reads, Traffic writes) {
+        return new Invocation(
+                gigabytes,
+                calls.plus(Meter.OBJECT_READS, reads.requests()).plus(Meter.OBJECT_WRITES, writes.requests()),
+                bytes + reads.bytes() + writes.bytes());
+    }
+
+    Invocation sends(double messages) {
+        return new Invocation(
+                gigabytes, calls.plus(Meter.QUEUE_REQUESTS, Math.ceil(messages / MESSAGES_PER_SEND)), bytes);
+    }
+
+    double seconds() {
+        return new Traffic(calls.of(Meter.OBJECT_READS) + calls.of(Meter.OBJECT_WRITES), bytes).seconds()
+                + SECONDS_PER_CALL * (1 + calls.of(Meter.RECORD_READS) + calls.of(Meter.RECORD_WRITES));
+    }
+
+    Usage times(double count) {
+        return calls.plus(Meter.INVOCATIONS, 1)
+                .plus(Meter.GB_SECONDS, gigabytes * seconds())
+                .plus(Meter.LOG_GB, LOG_BYTES / 1e9)
+                .times(count);
+    }
+}
