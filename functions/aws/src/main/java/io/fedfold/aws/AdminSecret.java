@@ -12,13 +12,13 @@ import software.amazon.awssdk.services.secretsmanager.SecretsManagerClient;
 final class AdminSecret implements Supplier<String> {
     private static final Duration LIFETIME = Duration.ofMinutes(1);
 
-    private final SecretsManagerClient secrets;
+    private final Supplier<SecretsManagerClient> secrets;
     private final String secretId;
     private final InstantSource clock;
     private String hash = "";
     private Instant expires = Instant.MIN;
 
-    AdminSecret(SecretsManagerClient secrets, String secretId, InstantSource clock) {
+    AdminSecret(Supplier<SecretsManagerClient> secrets, String secretId, InstantSource clock) {
         this.secrets = secrets;
         this.secretId = secretId;
         this.clock = clock;
@@ -28,7 +28,8 @@ final class AdminSecret implements Supplier<String> {
     public synchronized String get() {
         if (clock.instant().isAfter(expires)) {
             String key = AwsCalls.call(
-                            "Secrets Manager", () -> secrets.getSecretValue(request -> request.secretId(secretId)))
+                            "Secrets Manager",
+                            () -> secrets.get().getSecretValue(request -> request.secretId(secretId)))
                     .secretString();
             if (key == null || key.isBlank()) {
                 throw new StoreException("the admin key's secret holds no text");

@@ -2,11 +2,9 @@ package io.fedfold.aws;
 
 import io.fedfold.core.store.QueueName;
 import io.fedfold.core.store.Stores;
-import java.net.URI;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -27,15 +25,8 @@ import software.amazon.awssdk.services.s3.presigner.S3Presigner;
 import software.amazon.awssdk.services.secretsmanager.SecretsManagerClient;
 import software.amazon.awssdk.services.sqs.SqsClient;
 
-/** The SDK clients of one function. Building them calls nothing. */
-public record AwsClients(
-        AwsSettings settings,
-        DynamoDbClient dynamo,
-        S3Client s3,
-        S3Presigner presigner,
-        SqsClient sqs,
-        SecretsManagerClient secrets)
-        implements AutoCloseable {
+/** The SDK clients of one function. Each is built when it is first needed, and building it calls nothing. */
+public final class AwsClients implements AutoCloseable {
     /** With the SDK's jittered back-off, enough to ride out a few seconds of throttling. */
     private static final int ATTEMPTS = 6;
 
@@ -46,6 +37,29 @@ public record AwsClients(
 
     /** Longer than SQS's longest poll. */
     private static final Duration SILENCE_TIMEOUT = Duration.ofSeconds(30);
+
+    private final AwsSettings settings;
+    private final Lazy<DynamoDbClient> dynamo;
+    private final Lazy<S3Client> s3;
+    private final Lazy<S3Presigner> presigner;
+    private final Lazy<SqsClient> sqs;
+    private final Lazy<SecretsManagerClient> secrets;
+
+    private AwsClients(Common common) {
+        settings = common.settings();
+        dynamo = new Lazy<>(() -> common.apply(DynamoDbClient.builder(), "DYNAMODB", QUICK_ATTEMPT)
+                .build());
+        s3 = new Lazy<>(() -> common.apply(S3Client.builder(), "S3", null)
+                .serviceConfiguration(common.s3Style())
+                .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
+                .responseChecksumValidation(ResponseChecksumValidation.WHEN_REQUIRED)
+                .build());
+        presigner = new Lazy<>(common::presigner);
+        sqs = new Lazy<>(
+                () -> common.apply(SqsClient.builder(), "SQS", QUICK_ATTEMPT).build());
+        secrets = new Lazy<>(() -> common.apply(SecretsManagerClient.builder(), "SECRETS_MANAGER", QUICK_ATTEMPT)
+                .build());
+    }
 
     public static AwsClients of(AwsSettings settings) {
         return of(settings, transport(), List.of());
@@ -60,31 +74,7 @@ public record AwsClients(
 
     public static AwsClients of(
             AwsSettings settings, SdkHttpClient transport, List<ExecutionInterceptor> interceptors) {
-        Common common = new Common(settings, settings.credentials(), transport, interceptors);
-        Optional<URI> s3Endpoint = settings.endpoint("S3");
-        // Other endpoints have no host name for each bucket, and not all of them decode the chunked signature.
-        S3Configuration s3Style = S3Configuration.builder()
-                .pathStyleAccessEnabled(s3Endpoint.isPresent())
-                .chunkedEncodingEnabled(s3Endpoint.isEmpty())
-                .build();
-        S3Presigner.Builder presigner = S3Presigner.builder()
-                .region(settings.region())
-                .credentialsProvider(common.credentials())
-                .serviceConfiguration(s3Style);
-        s3Endpoint.ifPresent(presigner::endpointOverride);
-        return new AwsClients(
-                settings,
-                common.apply(DynamoDbClient.builder(), "DYNAMODB", QUICK_ATTEMPT)
-                        .build(),
-                common.apply(S3Client.builder(), "S3", null)
-                        .serviceConfiguration(s3Style)
-                        .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
-                        .responseChecksumValidation(ResponseChecksumValidation.WHEN_REQUIRED)
-                        .build(),
-                presigner.build(),
-                common.apply(SqsClient.builder(), "SQS", QUICK_ATTEMPT).build(),
-                common.apply(SecretsManagerClient.builder(), "SECRETS_MANAGER", QUICK_ATTEMPT)
-                        .build());
+        return new AwsClients(new Common(settings, settings.credentials(), transport, interceptors));
     }
 
     private record Common(
@@ -92,6 +82,24 @@ public record AwsClients(
             AwsCredentialsProvider credentials,
             SdkHttpClient transport,
             List<ExecutionInterceptor> interceptors) {
+        /** Other endpoints have no host name for each bucket, and not all of them decode the chunked signature. */
+        S3Configuration s3Style() {
+            boolean other = settings.endpoint("S3").isPresent();
+            return S3Configuration.builder()
+                    .pathStyleAccessEnabled(other)
+                    .chunkedEncodingEnabled(!other)
+                    .build();
+        }
+
+        S3Presigner presigner() {
+            S3Presigner.Builder builder = S3Presigner.builder()
+                    .region(settings.region())
+                    .credentialsProvider(credentials)
+                    .serviceConfiguration(s3Style());
+            settings.endpoint("S3").ifPresent(builder::endpointOverride);
+            return builder.build();
+        }
+
         <B extends AwsClientBuilder<B, ?> & AwsSyncClientBuilder<B, ?>> B apply(
                 B builder, String service, @Nullable Duration attemptTimeout) {
             settings.endpoint(service).ifPresent(builder::endpointOverride);
@@ -105,6 +113,35 @@ public record AwsClients(
                                     .maxAttempts(ATTEMPTS)
                                     .build()));
         }
+    }
+
+    public AwsSettings settings() {
+        return settings;
+    }
+
+    public DynamoDbClient dynamo() {
+        return dynamo.get();
+    }
+
+    public S3Client s3() {
+        return s3.get();
+    }
+
+    public SqsClient sqs() {
+        return sqs.get();
+    }
+
+    public SecretsManagerClient secrets() {
+        return secrets.get();
+    }
+
+    /** Ahead of a snapshot, where the time is free. */
+    public void buildAll() {
+        all().forEach(Lazy::get);
+    }
+
+    private Stream<Lazy<?>> all() {
+        return Stream.of(dynamo, s3, presigner, sqs, secrets);
     }
 
     public Stores stores() {
@@ -125,6 +162,6 @@ public record AwsClients(
 
     @Override
     public void close() {
-        Stream.of(dynamo, s3, presigner, sqs, secrets).forEach(client -> client.close());
+        all().forEach(Lazy::close);
     }
 }

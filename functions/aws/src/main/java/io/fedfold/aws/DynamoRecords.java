@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.dynamodb.DynamoDbClient;
@@ -23,10 +24,10 @@ final class DynamoRecords implements RecordStore {
     private static final String SERVICE = "DynamoDB";
     private static final int MAX_BATCH = 25;
 
-    private final DynamoDbClient dynamo;
+    private final Supplier<DynamoDbClient> dynamo;
     private final String table;
 
-    DynamoRecords(DynamoDbClient dynamo, String table) {
+    DynamoRecords(Supplier<DynamoDbClient> dynamo, String table) {
         this.dynamo = dynamo;
         this.table = table;
     }
@@ -39,7 +40,8 @@ final class DynamoRecords implements RecordStore {
     private Map<String, AttributeValue> item(RecordKey key) {
         return AwsCalls.call(
                 SERVICE,
-                () -> dynamo.getItem(request ->
+                () -> dynamo.get()
+                        .getItem(request ->
                                 request.tableName(table).key(key(key)).consistentRead(true))
                         .item());
     }
@@ -51,24 +53,28 @@ final class DynamoRecords implements RecordStore {
         Map<String, AttributeValue> item = new HashMap<>(key(key));
         item.put("version", version);
         item.put("body", AttributeValue.fromS(body));
-        return conditionally(() -> dynamo.putItem(request -> request.tableName(table)
-                .item(item)
-                .conditionExpression((expectedVersion == null ? "attribute_not_exists(pk)" : "#version = :expected")
-                        + " OR #version = :own")
-                .expressionAttributeNames(Map.of("#version", "version"))
-                .expressionAttributeValues(
-                        expectedVersion == null
-                                ? Map.of(":own", version)
-                                : Map.of(":own", version, ":expected", AttributeValue.fromS(expectedVersion)))));
+        return conditionally(() -> dynamo.get()
+                .putItem(request -> request.tableName(table)
+                        .item(item)
+                        .conditionExpression(
+                                (expectedVersion == null ? "attribute_not_exists(pk)" : "#version = :expected")
+                                        + " OR #version = :own")
+                        .expressionAttributeNames(Map.of("#version", "version"))
+                        .expressionAttributeValues(
+                                expectedVersion == null
+                                        ? Map.of(":own", version)
+                                        : Map.of(
+                                                ":own", version, ":expected", AttributeValue.fromS(expectedVersion)))));
     }
 
     @Override
     public boolean delete(RecordKey key, String expectedVersion) {
-        return conditionally(() -> dynamo.deleteItem(request -> request.tableName(table)
-                .key(key(key))
-                .conditionExpression("#version = :expected")
-                .expressionAttributeNames(Map.of("#version", "version"))
-                .expressionAttributeValues(Map.of(":expected", AttributeValue.fromS(expectedVersion)))));
+        return conditionally(() -> dynamo.get()
+                .deleteItem(request -> request.tableName(table)
+                        .key(key(key))
+                        .conditionExpression("#version = :expected")
+                        .expressionAttributeNames(Map.of("#version", "version"))
+                        .expressionAttributeValues(Map.of(":expected", AttributeValue.fromS(expectedVersion)))));
     }
 
     @Override
@@ -83,7 +89,8 @@ final class DynamoRecords implements RecordStore {
                 SERVICE,
                 deletes,
                 MAX_BATCH,
-                batch -> dynamo.batchWriteItem(request -> request.requestItems(Map.of(table, batch)))
+                batch -> dynamo.get()
+                        .batchWriteItem(request -> request.requestItems(Map.of(table, batch)))
                         .unprocessedItems()
                         .getOrDefault(table, List.of()));
     }
@@ -97,12 +104,13 @@ final class DynamoRecords implements RecordStore {
             Map<String, AttributeValue> start = last.isEmpty() ? null : last;
             QueryResponse page = AwsCalls.call(
                     SERVICE,
-                    () -> dynamo.query(request -> request.tableName(table)
-                            .keyConditionExpression("pk = :partition")
-                            .expressionAttributeValues(Map.of(":partition", AttributeValue.fromS(partition)))
-                            .exclusiveStartKey(start)
-                            .consistentRead(true)
-                            .limit(limit - records.size())));
+                    () -> dynamo.get()
+                            .query(request -> request.tableName(table)
+                                    .keyConditionExpression("pk = :partition")
+                                    .expressionAttributeValues(Map.of(":partition", AttributeValue.fromS(partition)))
+                                    .exclusiveStartKey(start)
+                                    .consistentRead(true)
+                                    .limit(limit - records.size())));
             page.items().forEach(item -> records.add(record(item)));
             last = page.lastEvaluatedKey();
         } while (!last.isEmpty() && records.size() < limit);
@@ -118,7 +126,8 @@ final class DynamoRecords implements RecordStore {
     public long add(RecordKey counter, long amount) {
         return value(AwsCalls.call(
                 SERVICE,
-                () -> dynamo.updateItem(request -> request.tableName(table)
+                () -> dynamo.get()
+                        .updateItem(request -> request.tableName(table)
                                 .key(key(counter))
                                 .updateExpression("ADD n :amount")
                                 .expressionAttributeValues(Map.of(":amount", number(amount)))
@@ -128,11 +137,12 @@ final class DynamoRecords implements RecordStore {
 
     @Override
     public boolean reset(RecordKey counter, long expected, long value) {
-        return conditionally(() -> dynamo.updateItem(request -> request.tableName(table)
-                .key(key(counter))
-                .updateExpression("SET n = :value")
-                .conditionExpression((expected == 0 ? "attribute_not_exists(n) OR " : "") + "n = :expected")
-                .expressionAttributeValues(Map.of(":value", number(value), ":expected", number(expected)))));
+        return conditionally(() -> dynamo.get()
+                .updateItem(request -> request.tableName(table)
+                        .key(key(counter))
+                        .updateExpression("SET n = :value")
+                        .conditionExpression((expected == 0 ? "attribute_not_exists(n) OR " : "") + "n = :expected")
+                        .expressionAttributeValues(Map.of(":value", number(value), ":expected", number(expected)))));
     }
 
     private static boolean conditionally(Runnable write) {

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import software.amazon.awssdk.core.sync.RequestBody;
 import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.services.s3.model.MultipartUpload;
@@ -30,11 +31,11 @@ final class S3Blobs implements BlobStore {
     /** Signed like the others, but every HTTP client sets these itself, and some refuse to be told. */
     private static final Set<String> IMPLIED_HEADERS = Set.of("host", "content-length");
 
-    private final S3Client s3;
-    private final S3Presigner presigner;
+    private final Supplier<S3Client> s3;
+    private final Supplier<S3Presigner> presigner;
     private final String bucket;
 
-    S3Blobs(S3Client s3, S3Presigner presigner, String bucket) {
+    S3Blobs(Supplier<S3Client> s3, Supplier<S3Presigner> presigner, String bucket) {
         this.s3 = s3;
         this.presigner = presigner;
         this.bucket = bucket;
@@ -44,9 +45,10 @@ final class S3Blobs implements BlobStore {
     public void put(String key, long length, ByteSource content) {
         AwsCalls.inBatches(SERVICE, List.of(key), 1, pending -> {
             try (ReplayableContent body = new ReplayableContent(content, length)) {
-                s3.putObject(
-                        request -> request.bucket(bucket).key(key).ifNoneMatch("*"),
-                        RequestBody.fromContentProvider(body, length, "application/octet-stream"));
+                s3.get()
+                        .putObject(
+                                request -> request.bucket(bucket).key(key).ifNoneMatch("*"),
+                                RequestBody.fromContentProvider(body, length, "application/octet-stream"));
                 return List.of();
             } catch (S3Exception e) {
                 // 412: it is there, perhaps by an earlier try of ours. 409: another write is under way, and may yet
@@ -66,7 +68,7 @@ final class S3Blobs implements BlobStore {
             return;
         }
         try {
-            new S3Composition(s3, bucket, key).run(segments);
+            new S3Composition(s3.get(), bucket, key).run(segments);
         } catch (StoreException e) {
             // Another worker may have won, or only the reply to our own completion may have been lost.
             if (!exists(key)) {
@@ -77,16 +79,16 @@ final class S3Blobs implements BlobStore {
 
     @Override
     public void abandonCompositions(String prefix) {
-        List<MultipartUpload> open =
-                AwsCalls.call(
-                        SERVICE,
-                        () -> s3
-                                .listMultipartUploadsPaginator(
-                                        request -> request.bucket(bucket).prefix(prefix))
-                                .uploads()
-                                .stream()
-                                .toList());
-        open.forEach(upload -> new S3Composition(s3, bucket, upload.key()).abort(upload.uploadId()));
+        List<MultipartUpload> open = AwsCalls.call(
+                SERVICE,
+                () -> s3
+                        .get()
+                        .listMultipartUploadsPaginator(
+                                request -> request.bucket(bucket).prefix(prefix))
+                        .uploads()
+                        .stream()
+                        .toList());
+        open.forEach(upload -> new S3Composition(s3.get(), bucket, upload.key()).abort(upload.uploadId()));
     }
 
     @Override
@@ -97,15 +99,16 @@ final class S3Blobs implements BlobStore {
                 length,
                 from -> AwsCalls.call(
                         SERVICE,
-                        () -> s3.getObject(
-                                request -> request.bucket(bucket).key(key).range("bytes=" + from + "-" + last))));
+                        () -> s3.get()
+                                .getObject(request ->
+                                        request.bucket(bucket).key(key).range("bytes=" + from + "-" + last))));
     }
 
     @Override
     public boolean exists(String key) {
         return AwsCalls.call(SERVICE, () -> {
             try {
-                s3.headObject(request -> request.bucket(bucket).key(key));
+                s3.get().headObject(request -> request.bucket(bucket).key(key));
                 return true;
             } catch (NoSuchKeyException e) {
                 return false;
@@ -120,10 +123,11 @@ final class S3Blobs implements BlobStore {
             String from = token;
             var page = AwsCalls.call(
                     SERVICE,
-                    () -> s3.listObjectsV2(request -> request.bucket(bucket)
-                            .prefix(prefix)
-                            .maxKeys(MAX_PAGE)
-                            .continuationToken(from)));
+                    () -> s3.get()
+                            .listObjectsV2(request -> request.bucket(bucket)
+                                    .prefix(prefix)
+                                    .maxKeys(MAX_PAGE)
+                                    .continuationToken(from)));
             pages.accept(page.contents().stream().map(S3Object::key).toList());
             token = page.nextContinuationToken();
         } while (token != null);
@@ -136,6 +140,7 @@ final class S3Blobs implements BlobStore {
                     .map(key -> ObjectIdentifier.builder().key(key).build())
                     .toList();
             return s3
+                    .get()
                     .deleteObjects(request -> request.bucket(bucket)
                             .delete(delete -> delete.objects(objects).quiet(true)))
                     .errors()
@@ -149,11 +154,13 @@ final class S3Blobs implements BlobStore {
     public SignedUpload signUpload(String key, long length, Duration lifetime) {
         PresignedPutObjectRequest signed = AwsCalls.call(
                 SERVICE,
-                () -> presigner.presignPutObject(request -> request.signatureDuration(lifetime)
-                        .putObjectRequest(put -> put.bucket(bucket)
-                                .key(key)
-                                .contentLength(length)
-                                .ifNoneMatch("*"))));
+                () -> presigner
+                        .get()
+                        .presignPutObject(request -> request.signatureDuration(lifetime)
+                                .putObjectRequest(put -> put.bucket(bucket)
+                                        .key(key)
+                                        .contentLength(length)
+                                        .ifNoneMatch("*"))));
         Map<String, String> headers = new TreeMap<>();
         signed.signedHeaders()
                 .forEach((name, values) -> headers.put(name.toLowerCase(Locale.ROOT), String.join(",", values)));
@@ -165,8 +172,11 @@ final class S3Blobs implements BlobStore {
     public URI signDownload(String key, Duration lifetime) {
         return URI.create(AwsCalls.call(
                         SERVICE,
-                        () -> presigner.presignGetObject(request -> request.signatureDuration(lifetime)
-                                .getObjectRequest(get -> get.bucket(bucket).key(key))))
+                        () -> presigner
+                                .get()
+                                .presignGetObject(request -> request.signatureDuration(lifetime)
+                                        .getObjectRequest(
+                                                get -> get.bucket(bucket).key(key))))
                 .url()
                 .toString());
     }

@@ -1,5 +1,6 @@
 package io.fedfold.aws;
 
+import io.fedfold.core.store.BlobStore;
 import io.fedfold.core.store.StoreException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -13,7 +14,6 @@ import software.amazon.awssdk.services.s3.model.S3Exception;
 
 /** Joins objects with a multipart upload whose parts S3 copies itself, so no byte passes through the function. */
 record S3Composition(S3Client s3, String bucket, String key) {
-    private static final int PARALLEL_COPIES = 8;
 
     void run(List<String> segments) {
         String upload = AwsCalls.call(
@@ -38,7 +38,7 @@ record S3Composition(S3Client s3, String bucket, String key) {
     }
 
     private List<CompletedPart> copyAll(String upload, List<String> segments) {
-        ExecutorService threads = Executors.newFixedThreadPool(PARALLEL_COPIES);
+        ExecutorService threads = Executors.newFixedThreadPool(Math.min(segments.size(), BlobStore.PARALLEL_COPIES));
         try {
             List<CompletableFuture<CompletedPart>> copies = IntStream.range(0, segments.size())
                     .mapToObj(i -> CompletableFuture.supplyAsync(() -> copy(upload, i + 1, segments.get(i)), threads))

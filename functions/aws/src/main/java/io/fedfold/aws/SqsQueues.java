@@ -6,6 +6,7 @@ import io.fedfold.core.store.QueueName;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import software.amazon.awssdk.services.sqs.SqsClient;
 import software.amazon.awssdk.services.sqs.model.MessageSystemAttributeName;
@@ -17,10 +18,10 @@ public final class SqsQueues implements MessageQueues, MessageSource {
     private static final int MAX_BATCH = 10;
     private static final int LONGEST_POLL_SECONDS = 20;
 
-    private final SqsClient sqs;
+    private final Supplier<SqsClient> sqs;
     private final Map<QueueName, String> urls;
 
-    SqsQueues(SqsClient sqs, Map<QueueName, String> urls) {
+    SqsQueues(Supplier<SqsClient> sqs, Map<QueueName, String> urls) {
         this.sqs = sqs;
         this.urls = urls;
     }
@@ -36,6 +37,7 @@ public final class SqsQueues implements MessageQueues, MessageSource {
                             .build())
                     .toList();
             return sqs
+                    .get()
                     .sendMessageBatch(
                             request -> request.queueUrl(urls.get(queue)).entries(entries))
                     .failed()
@@ -50,12 +52,13 @@ public final class SqsQueues implements MessageQueues, MessageSource {
         MessageSystemAttributeName count = MessageSystemAttributeName.APPROXIMATE_RECEIVE_COUNT;
         return AwsCalls.call(
                         SERVICE,
-                        () -> sqs.receiveMessage(request -> request.queueUrl(urls.get(queue))
-                                .maxNumberOfMessages(Math.min(max, MAX_BATCH))
-                                .waitTimeSeconds((int) Math.min(wait.toSeconds(), LONGEST_POLL_SECONDS))
-                                .messageSystemAttributeNames(count)
-                                .overrideConfiguration(
-                                        overrides -> overrides.apiCallAttemptTimeout(wait.plusSeconds(5)))))
+                        () -> sqs.get()
+                                .receiveMessage(request -> request.queueUrl(urls.get(queue))
+                                        .maxNumberOfMessages(Math.min(max, MAX_BATCH))
+                                        .waitTimeSeconds((int) Math.min(wait.toSeconds(), LONGEST_POLL_SECONDS))
+                                        .messageSystemAttributeNames(count)
+                                        .overrideConfiguration(
+                                                overrides -> overrides.apiCallAttemptTimeout(wait.plusSeconds(5)))))
                 .messages()
                 .stream()
                 .map(message -> new Delivery(
@@ -70,16 +73,18 @@ public final class SqsQueues implements MessageQueues, MessageSource {
     public void acknowledge(QueueName queue, Delivery delivery) {
         AwsCalls.call(
                 SERVICE,
-                () -> sqs.deleteMessage(
-                        request -> request.queueUrl(urls.get(queue)).receiptHandle(delivery.receipt())));
+                () -> sqs.get()
+                        .deleteMessage(
+                                request -> request.queueUrl(urls.get(queue)).receiptHandle(delivery.receipt())));
     }
 
     @Override
     public void release(QueueName queue, Delivery delivery, Duration delay) {
         AwsCalls.call(
                 SERVICE,
-                () -> sqs.changeMessageVisibility(request -> request.queueUrl(urls.get(queue))
-                        .receiptHandle(delivery.receipt())
-                        .visibilityTimeout(MessageQueues.delaySeconds(delay))));
+                () -> sqs.get()
+                        .changeMessageVisibility(request -> request.queueUrl(urls.get(queue))
+                                .receiptHandle(delivery.receipt())
+                                .visibilityTimeout(MessageQueues.delaySeconds(delay))));
     }
 }

@@ -20,20 +20,19 @@ final class LambdaBackend {
         AwsClients clients = AwsClients.of(settings);
         InstantSource clock = InstantSource.system();
         JsonLog log = new JsonLog(System.out::println, clock, true, settings.require("FEDFOLD_DEPLOYMENT"));
-        Path scratch = Path.of(System.getProperty("java.io.tmpdir"), "fedfold-scratch");
-        Environment environment = Environment.standard(
-                clients.stores(),
-                clients.adminKeyHash(clock),
-                log,
-                Tuning.of(
-                        Long.parseLong(settings.require("FEDFOLD_AGGREGATION_MB")) << 20,
-                        Duration.ofSeconds(Long.parseLong(settings.require("FEDFOLD_AGGREGATION_SECONDS"))),
-                        Runtime.getRuntime().availableProcessors()),
-                scratch,
-                settings.variables());
         if (settings.find("AWS_LAMBDA_INITIALIZATION_TYPE").equals(Optional.of("snap-start"))) {
-            Priming.run(settings, log);
+            Priming.forSnapshot(clients);
+        } else {
+            Priming.forFirstRequest(clients);
         }
-        return new Backend(Coordinator.of(environment), log);
+        Tuning tuning = Tuning.of(
+                Long.parseLong(settings.require("FEDFOLD_AGGREGATION_MB")) << 20,
+                Duration.ofSeconds(Long.parseLong(settings.require("FEDFOLD_AGGREGATION_SECONDS"))),
+                Runtime.getRuntime().availableProcessors());
+        Path scratch = Path.of(System.getProperty("java.io.tmpdir"), "fedfold-scratch");
+        return new Backend(
+                Coordinator.of(Environment.standard(
+                        clients.stores(), clients.adminKeyHash(clock), log, tuning, scratch, settings.variables())),
+                log);
     }
 }

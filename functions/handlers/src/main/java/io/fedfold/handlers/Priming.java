@@ -4,9 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.protobuf.Any;
 import io.fedfold.aws.AwsClients;
-import io.fedfold.aws.AwsSettings;
 import io.fedfold.core.access.Enrolment;
-import io.fedfold.core.access.Keys;
 import io.fedfold.core.input.RequestJson;
 import io.fedfold.core.job.Checkpoint;
 import io.fedfold.core.job.Job;
@@ -23,7 +21,6 @@ import io.fedfold.fcp.wire.EligibilityEvalTaskResponse;
 import io.fedfold.fcp.wire.Operation;
 import io.fedfold.fcp.wire.StartAggregationDataUploadResponse;
 import io.fedfold.fcp.wire.StartTaskAssignmentResponse;
-import io.fedfold.handlers.log.JsonLog;
 import io.fedfold.tensor.internal.FileDigest;
 import java.time.Duration;
 import java.time.Instant;
@@ -31,17 +28,34 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/**
- * Loads the classes of a first request before SnapStart takes its snapshot. It uses clients of its own and throws them
- * away, so the snapshot's live clients hold no credentials, and it never asks for the admin key.
- */
+/** Loads the classes of a first request ahead of it. */
 final class Priming {
     private static final String JOB = """
             {"name": "priming", "population": "priming", "rounds": 1, "cohort": {"goal": 1}}""";
 
     private Priming() {}
 
-    static void run(AwsSettings settings, JsonLog log) {
+    /** The SDK and the JSON library share no classes, so each can load on a core of its own. Nothing waits for the SDK until it needs it. */
+    static void forFirstRequest(AwsClients clients) {
+        Stores stores = clients.stores();
+        Thread loader = new Thread(() -> connect(stores), "priming");
+        loader.setDaemon(true);
+        loader.start();
+        documents();
+    }
+
+    /** A role made moments ago may not work yet. That costs a slower first request, which reports any fault that lasts. */
+    private static void connect(Stores stores) {
+        try {
+            stores.records().get(RecordKeys.key("priming"));
+            stores.blobs().signDownload("priming", Duration.ofSeconds(1));
+            stores.blobs().signUpload("priming", 1, Duration.ofSeconds(1));
+        } catch (StoreException e) {
+            return;
+        }
+    }
+
+    private static void documents() {
         Job job = Job.draft(
                         JobSpecJson.read(RequestJson.parse(JOB.getBytes(UTF_8)), Strategies.BUILT_IN),
                         "0",
@@ -69,6 +83,14 @@ final class Priming {
                         List.of(),
                         null))));
         roundTrip(new Message.Tick(job.ref(), 0));
+    }
+
+    /**
+     * For SnapStart. It calls through clients of its own and throws them away, so the snapshot's live clients hold no credentials, and it never asks for the admin key.
+     */
+    static void forSnapshot(AwsClients live) {
+        live.buildAll();
+        documents();
         var unused = Stream.of(
                         EligibilityEvalTaskResponse.getDefaultInstance(),
                         StartTaskAssignmentResponse.getDefaultInstance(),
@@ -76,15 +98,8 @@ final class Priming {
                         Operation.getDefaultInstance())
                 .map(Any::pack)
                 .toList();
-        try (AwsClients clients = AwsClients.of(settings)) {
-            Stores stores = clients.stores();
-            stores.records().get(RecordKeys.key(Keys.hash("priming")));
-            stores.blobs().signDownload("priming", Duration.ofSeconds(1));
-            stores.blobs().signUpload("priming", 1, Duration.ofSeconds(1));
-        } catch (StoreException e) {
-            // A role made moments ago may not work yet. That costs a slower first request, and must not fail the
-            // deployment.
-            log.error("priming_incomplete", Map.of(), e);
+        try (AwsClients clients = AwsClients.of(live.settings())) {
+            connect(clients.stores());
         }
     }
 

@@ -16,6 +16,9 @@ public interface BlobStore {
     int MAX_SEGMENTS = 10_000;
     int MAX_PAGE = 1000;
 
+    /** How many segments of a composition S3 is asked to copy at once. */
+    int PARALLEL_COPIES = 64;
+
     /** Stores the first {@code length} bytes of {@code content}, which may be opened again on a retry. */
     void put(String key, long length, ByteSource content);
 

@@ -49,15 +49,17 @@ record FoldBench(Trial trial, int updates, long f32Bytes) {
         void run() throws IOException;
     }
 
+    private record Timed(List<Path> files, Work work) {}
+
     /** Each dtype has the same number of values. */
     void run() throws IOException, InterruptedException {
-        Map<String, Work> works = new LinkedHashMap<>();
+        Map<String, Timed> works = new LinkedHashMap<>();
         for (DType dtype : List.of(DType.F32, DType.BF16, DType.F16)) {
             Synthetic model = new Synthetic(dtype, f32Bytes / Float.BYTES * dtype.bytes());
             List<Path> files = write(model, trial.newFolder(dtype.name()));
-            works.put(dtype.name(), () -> fold(model, files));
-            works.putIfAbsent("read", () -> read(files));
-            works.putIfAbsent("check", () -> check(files));
+            works.put(dtype.name(), new Timed(files, () -> fold(model, files)));
+            works.putIfAbsent("read", new Timed(files, () -> read(files)));
+            works.putIfAbsent("check", new Timed(files, () -> check(files)));
         }
         ToDoubleFunction<String> cpu = cpuSeconds(works);
         double reading = cpu.applyAsDouble("read");
@@ -88,16 +90,18 @@ record FoldBench(Trial trial, int updates, long f32Bytes) {
     }
 
     /** The medians, of all threads, the collector's and the compiler's too. The works take turns, so that all meet the same noise. */
-    private ToDoubleFunction<String> cpuSeconds(Map<String, Work> works) throws IOException {
+    private ToDoubleFunction<String> cpuSeconds(Map<String, Timed> works) throws IOException {
         OperatingSystemMXBean system = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
         Map<String, List<Double>> runs = new HashMap<>();
         // The clock moves in steps of 10 ms.
         long repeats = Math.min(4, 1 + 3_000_000_000L / (updates * f32Bytes));
         for (int run = 0; run < WARM_UPS + RUNS; run++) {
-            for (Map.Entry<String, Work> work : works.entrySet()) {
+            for (Map.Entry<String, Timed> work : works.entrySet()) {
+                // Some machines trim idle files from the page cache.
+                read(work.getValue().files());
                 long before = system.getProcessCpuTime();
                 for (long repeat = 0; repeat < repeats; repeat++) {
-                    work.getValue().run();
+                    work.getValue().work().run();
                 }
                 runs.computeIfAbsent(work.getKey(), name -> new ArrayList<>())
                         .add((double) (system.getProcessCpuTime() - before) / 1e9 / (double) repeats);

@@ -65,7 +65,7 @@ record ServeBench(Trial trial) {
         }
         Optional<NumpyMean> numpy = NumpyMean.of(folder);
         try (Server server = serve()) {
-            // Like NumPy's, the files are in the page cache, which some machines trim of what lies idle.
+            // Like NumPy's, the files are in the page cache.
             Figure time = Figure.of(
                     "32 x " + Sizes.format(model.bytes()) + ", last result to new model",
                     round(server.driver(), model, updates, () -> FoldBench.read(server.uploads())),

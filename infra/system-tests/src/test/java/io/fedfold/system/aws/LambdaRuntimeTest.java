@@ -9,14 +9,12 @@ import io.fedfold.core.testing.Prerequisites;
 import io.fedfold.local.host.Wiring;
 import io.fedfold.system.support.Child;
 import io.fedfold.system.support.Operator;
-import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
@@ -29,7 +27,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Runs the jar that is deployed, under the client that Lambda runs it with, on every sample event. */
 @Timeout(300)
 class LambdaRuntimeTest {
-    private static final String JAR = "functions/handlers/target/fedfold-functions.jar";
+
     private static final ObjectMapper JSON = new ObjectMapper();
 
     @TempDir
@@ -41,8 +39,8 @@ class LambdaRuntimeTest {
 
     @Test
     void theJarIsSmallAndHoldsOnlyWhatIsDeployed() throws IOException {
-        assertThat(Files.size(Prerequisites.built(JAR))).isLessThan(20_000_000);
-        try (ZipFile jar = new ZipFile(Prerequisites.built(JAR).toFile())) {
+        assertThat(Files.size(Prerequisites.built(LambdaRuntime.JAR))).isLessThan(20_000_000);
+        try (ZipFile jar = new ZipFile(Prerequisites.built(LambdaRuntime.JAR).toFile())) {
             assertThat(jar.stream().map(ZipEntry::getName))
                     .noneMatch(name -> name.matches(".*/(jetty|sqlite|grpc|fabric8|picocli)/.*"));
         }
@@ -51,9 +49,7 @@ class LambdaRuntimeTest {
     @ParameterizedTest
     @MethodSource("functions")
     void everySampleSucceeds(Wiring.Function function) throws Exception {
-        Files.copy(
-                Prerequisites.built(JAR),
-                Files.createDirectory(taskRoot.resolve("lib")).resolve("functions.jar"));
+
         JsonNode properties = Stack.properties(function);
         List<Path> samples;
         try (Stream<Path> files =
@@ -65,7 +61,8 @@ class LambdaRuntimeTest {
         try (Stack stack = Stack.create();
                 RuntimeApi api = new RuntimeApi()) {
             SampleData.seed(stack.clients().stores());
-            try (Child runtime = new Child(environment(stack, api, properties), command(properties))) {
+            try (Child runtime = LambdaRuntime.in(taskRoot)
+                    .start(properties.path("Handler").asText(), stack, api, variables(properties))) {
                 for (Path sample : samples) {
                     RuntimeApi.Result result = api.invoke(Files.readAllBytes(sample), runtime);
                     String context = sample.getFileName() + ": " + result + "\n" + runtime.output();
@@ -87,31 +84,10 @@ class LambdaRuntimeTest {
         }
     }
 
-    private Map<String, String> environment(Stack stack, RuntimeApi api, JsonNode properties) {
-        Map<String, String> variables = new HashMap<>(stack.settings().variables());
+    private static Map<String, String> variables(JsonNode properties) {
+        Map<String, String> variables = new HashMap<>();
         properties.at("/Environment/Variables").forEachEntry((name, value) -> variables.put(name, value.asText()));
-        variables.put("AWS_LAMBDA_RUNTIME_API", api.address());
-
         variables.put("AWS_LAMBDA_INITIALIZATION_TYPE", properties.has("SnapStart") ? "snap-start" : "on-demand");
         return variables;
-    }
-
-    /** Only the runtime is on the class path, so a class that the jar lacks is missed here as it would be on Lambda. */
-    private List<String> command(JsonNode properties) {
-        String runtime = Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
-                .filter(jar ->
-                        jar.matches(".*(aws-lambda-java-(runtime-interface-client|core|serialization)|utils-lite)-.*"))
-                .collect(Collectors.joining(File.pathSeparator));
-        return List.of(
-                Child.JAVA,
-                "-Xmx256m",
-                "-XX:+UseSerialGC",
-                "-XX:TieredStopAtLevel=1",
-                "-Djava.io.tmpdir=" + taskRoot,
-                "-Duser.dir=" + taskRoot,
-                "-cp",
-                runtime,
-                "com.amazonaws.services.lambda.runtime.api.client.AWSLambda",
-                properties.path("Handler").asText());
     }
 }

@@ -22,7 +22,7 @@ final class RuntimeApi implements AutoCloseable {
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private final HttpServer server;
 
-    record Result(String path, String body) {}
+    record Result(String path, String body, long nanoTime) {}
 
     RuntimeApi() throws IOException {
         server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
@@ -65,8 +65,8 @@ final class RuntimeApi implements AutoCloseable {
                 exchange.sendResponseHeaders(200, event.length);
                 exchange.getResponseBody().write(event);
             } else {
-                results.add(
-                        new Result(path, new String(exchange.getRequestBody().readAllBytes(), UTF_8)));
+                results.add(new Result(
+                        path, new String(exchange.getRequestBody().readAllBytes(), UTF_8), System.nanoTime()));
                 exchange.sendResponseHeaders(202, -1);
             }
         } catch (InterruptedException e) {
