@@ -21,14 +21,13 @@ final class LambdaBackend {
         InstantSource clock = InstantSource.system();
         JsonLog log = new JsonLog(System.out::println, clock, true, settings.require("FEDFOLD_DEPLOYMENT"));
         if (settings.find("AWS_LAMBDA_INITIALIZATION_TYPE").equals(Optional.of("snap-start"))) {
-            Priming.forSnapshot(clients);
+            Priming.forSnapshot(clients, log);
         } else {
             Priming.forFirstRequest(clients);
         }
-        Tuning tuning = Tuning.of(
-                Long.parseLong(settings.require("FEDFOLD_AGGREGATION_MB")) << 20,
-                Duration.ofSeconds(Long.parseLong(settings.require("FEDFOLD_AGGREGATION_SECONDS"))),
-                Runtime.getRuntime().availableProcessors());
+        Tuning tuning = Tuning.ofLambda(
+                Long.parseLong(settings.require("FEDFOLD_AGGREGATION_MB")),
+                Duration.ofSeconds(Long.parseLong(settings.require("FEDFOLD_AGGREGATION_SECONDS"))));
         Path scratch = Path.of(System.getProperty("java.io.tmpdir"), "fedfold-scratch");
         return new Backend(
                 Coordinator.of(Environment.standard(

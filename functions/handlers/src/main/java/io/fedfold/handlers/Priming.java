@@ -21,11 +21,13 @@ import io.fedfold.fcp.wire.EligibilityEvalTaskResponse;
 import io.fedfold.fcp.wire.Operation;
 import io.fedfold.fcp.wire.StartAggregationDataUploadResponse;
 import io.fedfold.fcp.wire.StartTaskAssignmentResponse;
+import io.fedfold.handlers.log.JsonLog;
 import io.fedfold.tensor.internal.FileDigest;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** Loads the classes of a first request ahead of it. */
@@ -38,20 +40,21 @@ final class Priming {
     /** The SDK and the JSON library share no classes, so each can load on a core of its own. Nothing waits for the SDK until it needs it. */
     static void forFirstRequest(AwsClients clients) {
         Stores stores = clients.stores();
-        Thread loader = new Thread(() -> connect(stores), "priming");
+        Thread loader = new Thread(
+                () -> connect(stores, failure -> System.err.println("priming was incomplete: " + failure)), "priming");
         loader.setDaemon(true);
         loader.start();
         documents();
     }
 
-    /** A role made moments ago may not work yet. That costs a slower first request, which reports any fault that lasts. */
-    private static void connect(Stores stores) {
+    /** A role made moments ago may not work yet. That costs a slower first request, and must not fail the deployment. */
+    private static void connect(Stores stores, Consumer<StoreException> failed) {
         try {
             stores.records().get(RecordKeys.key("priming"));
             stores.blobs().signDownload("priming", Duration.ofSeconds(1));
             stores.blobs().signUpload("priming", 1, Duration.ofSeconds(1));
         } catch (StoreException e) {
-            return;
+            failed.accept(e);
         }
     }
 
@@ -88,7 +91,7 @@ final class Priming {
     /**
      * For SnapStart. It calls through clients of its own and throws them away, so the snapshot's live clients hold no credentials, and it never asks for the admin key.
      */
-    static void forSnapshot(AwsClients live) {
+    static void forSnapshot(AwsClients live, JsonLog log) {
         live.buildAll();
         documents();
         var unused = Stream.of(
@@ -99,7 +102,7 @@ final class Priming {
                 .map(Any::pack)
                 .toList();
         try (AwsClients clients = AwsClients.of(live.settings())) {
-            connect(clients.stores());
+            connect(clients.stores(), failure -> log.error("priming_incomplete", Map.of(), failure));
         }
     }
 

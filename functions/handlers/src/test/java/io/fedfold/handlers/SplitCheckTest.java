@@ -47,7 +47,7 @@ class SplitCheckTest {
         List<String> shares = new ArrayList<>();
         federation.drainLosing(body -> body.contains("\"share\"") && !shares.add(body));
 
-        assertThat(shares).hasSize(5 + 5 + 7);
+        assertThat(shares).hasSize(4 + 4 + 6);
         assertThat(bad.reason()).startsWith("tensor 'b', element " + (COUNT - 1));
         assertThat(federation.model(1)).isEqualTo(model(2, 4));
         assertThat(federation.download(
@@ -57,17 +57,18 @@ class SplitCheckTest {
     }
 
     @Test
-    void onlyALostShareIsCheckedAgain() {
-        federation.start("'rounds':1,'cohort':{'goal':1}", model(0, 0));
+    void aCheckWhoseSharesWaitForEverStillEndsByBeingChased() {
+        federation.start("'rounds':1,'cohort':{'goal':1,'deadline':'1d'},'extra_tensors':true", model(0, 0));
         federation.drain();
-        Site.Work work = federation.site("a").take().submit(model(1, 2), 1);
-        federation.drainLosing(body -> body.contains("\"index\":3"));
+        Site.Work work = federation
+                .site("a")
+                .take()
+                .submit(Models.of("a", filled(1, 1), "b", filled(1, 2), "x", filled(0, 0), "y", filled(0, 0)), 1);
+        federation.drainLosing(body -> body.contains("\"share\""));
         assertThat(work.status()).isEqualTo("received");
 
-        List<String> shares = new ArrayList<>();
-        federation.passLosing(Duration.ofMinutes(5), body -> body.contains("\"share\"") && !shares.add(body));
+        federation.passLosing(Duration.ofHours(3), body -> body.contains("\"share\""));
 
-        assertThat(shares).singleElement().asString().contains("\"index\":3");
         assertThat(federation.model(1)).isEqualTo(model(1, 2));
     }
 
@@ -98,7 +99,7 @@ class SplitCheckTest {
         List<String> shares = new ArrayList<>();
         federation.drainLosing(body -> body.contains("\"share\"") && !shares.add(body));
 
-        assertThat(shares).hasSize(5 + 1);
+        assertThat(shares).hasSize(4 + 1);
         assertThat(federation.state()).isEqualTo(problem == null ? "running" : "failed");
         assertThat(federation.job().path("reason").asText()).contains(problem == null ? "null" : problem);
     }

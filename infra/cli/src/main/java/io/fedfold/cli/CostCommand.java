@@ -1,17 +1,21 @@
 package io.fedfold.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import io.fedfold.cli.cost.RoundCost;
 import io.fedfold.cli.cost.Scenario;
 import io.fedfold.cli.files.ModelFile;
 import io.fedfold.cli.files.Numbers;
 import io.fedfold.cli.files.Sizes;
+import io.fedfold.core.file.PartedFile;
 import io.fedfold.core.fold.Load;
 import io.fedfold.core.fold.Tuning;
 import io.fedfold.core.input.Durations;
 import io.fedfold.core.job.JobSpec;
 import io.fedfold.core.job.JobSpecJson;
 import io.fedfold.core.round.Planner;
+import io.fedfold.core.store.QueueName;
 import io.fedfold.core.strategy.Strategies;
 import io.fedfold.local.host.Wiring;
 import io.fedfold.tensor.internal.Header;
@@ -20,8 +24,11 @@ import io.fedfold.tensor.internal.TensorInfo;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -85,15 +92,20 @@ final class CostCommand implements Callable<Integer> {
                     + limits.path("MaxValue") + ", not " + megabytes);
         }
         Scenario scenario = scenario(job, megabytes);
-        Duration timeout = Duration.ofSeconds(Wiring.template()
-                .at("/Resources/AggregationFunction/Properties/Timeout")
-                .asLong());
-        RoundCost cost =
-                new RoundCost(scenario, new Planner(strategies, Tuning.of((long) megabytes << 20, timeout, 1)));
-        if (cost.longestSeconds() > Tuning.allowedSeconds(timeout)) {
-            remote.progress("warning: a tile would take " + Numbers.brief(cost.longestSeconds())
-                    + " s, more than a third of the function's timeout; lower the cohort's goal");
-        }
+        Map<QueueName, Duration> timeouts = Wiring.packaged().triggers().stream()
+                .collect(Collectors.toMap(
+                        Wiring.Trigger::queue, trigger -> trigger.function().timeout()));
+        RoundCost cost = new RoundCost(
+                scenario,
+                new Planner(
+                        strategies, Tuning.ofLambda(megabytes, requireNonNull(timeouts.get(QueueName.AGGREGATION)))));
+        cost.longestSecondsByFunction().forEach((queue, seconds) -> {
+            if (seconds > Tuning.allowedSeconds(requireNonNull(timeouts.get(queue)))) {
+                remote.progress("warning: one call of the " + queue.name().toLowerCase(Locale.ROOT)
+                        + " function would take " + Numbers.brief(seconds)
+                        + " s, more than a third of its timeout; lower the cohort's goal");
+            }
+        });
         CostReport report = new CostReport(scenario, cost);
         remote.print(report.json(), report::lines);
         return 0;
@@ -117,7 +129,7 @@ final class CostCommand implements Callable<Integer> {
                                         + "'"));
         if (modelFile == null) {
             long bytes = Sizes.parse(Objects.requireNonNullElse(modelSize, DEFAULT_SIZE));
-            if (bytes < 1 || bytes > 1L << 40) {
+            if (bytes < 1 || bytes > PartedFile.MAX_BYTES) {
                 throw new IllegalArgumentException("--model-size must be from 1B to 1TiB, not '" + modelSize + "'");
             }
             return new Scenario(job, bytes, Load.MOST_WIDENING, population, time, megabytes / 1024.0);

@@ -73,7 +73,10 @@ class BenchAndCostTest {
                 .isEmpty();
         assertThat(shell.run("cost", job("cohort: {goal: 1000000}"), "--model-size", "2MB")
                         .err())
-                .contains("a third of the function's timeout");
+                .contains("aggregation function", "lifecycle function", "a third of its timeout");
+        assertThat(shell.run("cost", job("cohort: {goal: 12}, strategy: Scaffold"), "--model-size", "14GB")
+                        .err())
+                .contains("aggregation function");
     }
 
     @Test

@@ -7,6 +7,7 @@ import io.fedfold.core.file.Transfers;
 import io.fedfold.core.fold.Finding;
 import io.fedfold.core.fold.Layout;
 import io.fedfold.core.fold.Share;
+import io.fedfold.core.fold.Traffic;
 import io.fedfold.core.fold.Tuning;
 import io.fedfold.core.input.RefusedException;
 import io.fedfold.core.job.Checkpoint;
@@ -128,8 +129,7 @@ public final class Importer {
                                 : draft);
             }
         } catch (TensorFormatException e) {
-            // Parts cannot be overwritten, so one that was damaged on its way would block every later try with that
-            // file.
+            // Parts cannot be overwritten, so a damaged one would block every later try.
             uploads.forEach(upload -> bench.blobs().delete(upload.keys()));
             throw RefusedException.invalid("the initial model, or a file with it, cannot be used: " + e.getMessage());
         }
@@ -175,7 +175,7 @@ public final class Importer {
 
     void chase(Job job, Phase.Importing files) {
         Instant now = bench.now();
-        if (!files.effort().overdue(now, 2 * new Intake(bench.blobs(), job, files).bytes())) {
+        if (!files.effort().overdue(now, Traffic.of(2.0 * (double) new Intake(bench.blobs(), job, files).bytes()))) {
             return;
         }
         if (files.effort().exhausted()) {

@@ -29,13 +29,12 @@ import java.util.stream.Stream;
 
 /** Checks the files that a job starts with, share by share, and moves them to their lasting keys. */
 record Intake(BlobStore blobs, Job job, Phase.Importing files) {
-    private static final long MAX_FILE_BYTES = 1L << 40;
 
     static PartedFile upload(Job job, FileDigest file) {
-        if (file.size() > MAX_FILE_BYTES) {
+        if (file.size() > PartedFile.MAX_BYTES) {
             throw new RefusedException(
                     RefusedException.Kind.TOO_LARGE,
-                    "size is " + file.size() + " bytes; the limit is " + MAX_FILE_BYTES);
+                    "size is " + file.size() + " bytes; the limit is " + PartedFile.MAX_BYTES);
         }
         return new PartedFile(BlobKeys.initialUpload(job.ref().round(job.run().baseRound()), file), file.size());
     }

@@ -11,6 +11,9 @@ import java.util.Set;
 public record PartedFile(String stem, long size) {
     public static final long LEAST_PART_BYTES = 8L << 20;
 
+    /** Of a job's first model, and of each file with it. */
+    public static final long MAX_BYTES = 1L << 40;
+
     /** Keeps a reply full of signed URLs well inside Lambda's payload limit. */
     private static final int MAX_PARTS = 1000;
 

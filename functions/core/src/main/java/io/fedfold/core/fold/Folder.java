@@ -101,7 +101,7 @@ public final class Folder {
 
     private void inShares(Layout.Range range, List<Input> inputs, Reduction reduction, SinkFactory sinks)
             throws IOException {
-        int ways = (int) Math.max(1, Math.min(tuning.threads(), range.bytes() / tuning.leastBytesPerThread()));
+        int ways = tuning.ways(range.bytes());
         List<CompletableFuture<Void>> passes = new ArrayList<>();
         List<Layout.Range> shares = model.layout().split(range, ways);
         for (Layout.Range share : shares) {

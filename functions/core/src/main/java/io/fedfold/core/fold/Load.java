@@ -23,12 +23,8 @@ public record Load(long dataBytes, int updates, int streams, int stateSlots, dou
 
     /** An update is stored in parts, and each that a range touches is a request. */
     public Traffic readOfUpdate(long rangeBytes) {
-        long partBytes = PartedFile.partBytes(dataBytes);
-        return new Traffic(
-                Math.min(
-                        1 + (double) rangeBytes / (double) partBytes,
-                        Math.ceil((double) dataBytes / (double) partBytes)),
-                (double) rangeBytes);
+        long cuts = (dataBytes - 1) / PartedFile.partBytes(dataBytes);
+        return new Traffic(1 + (double) cuts * (double) rangeBytes / (double) dataBytes, (double) rangeBytes);
     }
 
     /** A list of the manifest, and a range of each of its updates. */

@@ -1,5 +1,6 @@
 package io.fedfold.core.fold;
 
+import io.fedfold.core.store.BlobStore;
 import java.time.Duration;
 
 /**
@@ -24,6 +25,8 @@ public record Tuning(long roomBytes, double tileSeconds, long checkBytes, int th
     /** A host shares its heap among all functions, and gains nothing from larger tiles. */
     private static final long HOST_MEMORY_BYTES = 256L << 20;
 
+    private static final int MEGABYTES_PER_CORE = 1769;
+
     /** Each share's record is read by all the others. */
     private static final int MAX_SHARES = 256;
 
@@ -31,11 +34,21 @@ public record Tuning(long roomBytes, double tileSeconds, long checkBytes, int th
     public static Tuning of(long memoryBytes, Duration timeout, int cores) {
         double seconds = Math.min(PREFERRED_SECONDS, allowedSeconds(timeout));
         return new Tuning(
-                memoryBytes / 16,
+                Math.max(memoryBytes / 16, BlobStore.MIN_SEGMENT_BYTES + Long.BYTES),
                 seconds,
                 (long) (seconds * Traffic.BYTES_PER_SECOND / 4),
                 Math.min(MAX_THREADS, cores),
                 1L << 20);
+    }
+
+    /** Lambda shows a function more cores than it pays for, and each further thread opens every input again. */
+    public static Tuning ofLambda(long megabytes, Duration timeout) {
+        return of(megabytes << 20, timeout, (int) Math.max(1, megabytes / MEGABYTES_PER_CORE));
+    }
+
+    /** How many threads share a range. */
+    public int ways(long rangeBytes) {
+        return (int) Math.max(1, Math.min(threads, rangeBytes / leastBytesPerThread));
     }
 
     /** For this process. */

@@ -8,21 +8,29 @@ import java.time.Instant;
 public record Effort(int attempts, Instant since) {
     public static final int MAX_ATTEMPTS = 5;
 
-    /** So that slow work is not taken for lost. */
-    private static final long BYTES_PER_SECOND = Traffic.BYTES_PER_SECOND / 4;
+    /** By how much bytes may be slower than planned, and not be taken for lost. */
+    private static final int SLOWEST = 4;
 
     public static Effort begun(Instant now) {
         return new Effort(0, now);
     }
 
-    /** Patience starts at a minute plus the time to move {@code bytes}, and doubles with each attempt. */
-    public boolean overdue(Instant now, long bytes) {
-        long seconds = 60 + Math.min(bytes / BYTES_PER_SECOND, Tuning.LONGEST_TIMEOUT.toSeconds());
+    /** Patience starts at a minute plus the time for the traffic, and doubles with each attempt. */
+    public boolean overdue(Instant now, Traffic work) {
+        long seconds = 60
+                + Math.min(
+                        (long) (work.plus(new Traffic(0, (SLOWEST - 1) * work.bytes()))
+                                .seconds()),
+                        Tuning.LONGEST_TIMEOUT.toSeconds());
         return !now.isBefore(since.plusSeconds(seconds << attempts));
     }
 
     public boolean exhausted() {
         return attempts >= MAX_ATTEMPTS;
+    }
+
+    public Effort spared() {
+        return new Effort(Math.min(attempts, MAX_ATTEMPTS - 1), since);
     }
 
     public Effort again(Instant now) {

@@ -19,7 +19,7 @@ public record Pin(String sha256, FileDigest file) {
     private static final int MAX_PINS = 16;
 
     /** One invocation takes its hash, within a third of the longest timeout. */
-    private static final long MAX_BYTES = 20_000_000_000L;
+    private static final long MAX_BYTES = 16_000_000_000L;
 
     static Map<String, Pin> read(Fields job) {
         List<String> names = job.node("attachments").stream()

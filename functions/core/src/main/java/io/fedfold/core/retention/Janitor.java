@@ -25,7 +25,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Saves a job's snapshot, and removes what its closed rounds no longer need. */
 public final class Janitor {
-    private static final int ROUNDS_PER_MESSAGE = 10;
 
     private final Workbench bench;
     private final SnapshotPersistor snapshots;
@@ -63,8 +62,10 @@ public final class Janitor {
             bench.jobs().listAsEnded(job);
         }
         bench.audit().flush(job);
-        int logged =
-                Math.min(job.committed(), Math.max(upkeep.logged(), job.run().baseRound()) + ROUNDS_PER_MESSAGE);
+        int logged = Math.min(
+                job.committed(),
+                Math.max(upkeep.logged(), job.run().baseRound())
+                        + Sweeps.roundsPerMessage(job.run().shards()));
         IntStream.rangeClosed(Math.max(upkeep.logged(), job.run().baseRound()) + 1, logged)
                 .forEach(round -> new RoundLog(bench).append(job.ref(), round));
         int swept = sweep(job, upkeep.swept(), job.closed());
@@ -90,7 +91,7 @@ public final class Janitor {
 
     /** Returns the last round swept. */
     private int sweep(Job job, int after, int through) {
-        int last = Math.min(through, after + ROUNDS_PER_MESSAGE);
+        int last = Math.min(through, after + Sweeps.roundsPerMessage(job.run().shards()));
         for (int number = after + 1; number <= last; number++) {
             RoundId round = job.ref().round(number);
             dropFormerBest(job, number - 1);

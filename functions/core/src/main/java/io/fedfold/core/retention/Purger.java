@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Removes all of a deleted job: at once, and again when no URL or invocation of it can still write. */
 public final class Purger {
-    private static final int ROUNDS_PER_MESSAGE = 10;
+
     private static final int PAGE = 100;
 
     private final Workbench bench;
@@ -96,7 +96,7 @@ public final class Purger {
             bench.blobs().abandonCompositions(BlobKeys.published(run.job().run()));
         }
         int first = run.firstRound() + message.roundsDone();
-        int last = Math.min(run.lastRound(), first + ROUNDS_PER_MESSAGE - 1);
+        int last = Math.min(run.lastRound(), first + Sweeps.roundsPerMessage(run.shards()) - 1);
         for (int number = first; number <= last; number++) {
             RoundId round = run.job().round(number);
             sweeps.workingRecords(round);
@@ -108,7 +108,10 @@ public final class Purger {
         }
         if (last < run.lastRound()) {
             bench.outbox()
-                    .send(new Message.Purge(run.job(), message.roundsDone() + ROUNDS_PER_MESSAGE, message.lastPass()));
+                    .send(new Message.Purge(
+                            run.job(),
+                            message.roundsDone() + Sweeps.roundsPerMessage(run.shards()),
+                            message.lastPass()));
         } else if (message.lastPass()) {
             bench.records().deleteAll(List.of(RecordKeys.deletedRun(run.job().run())));
         } else {

@@ -13,6 +13,11 @@ import java.util.function.Predicate;
 record Sweeps(RecordStore records, BlobStore blobs) {
     private static final int PAGE = 500;
 
+    /** A round's clean-up grows with its cohort, and so with its shards. */
+    static int roundsPerMessage(int shards) {
+        return Math.max(1, 10 / shards);
+    }
+
     void blobs(String prefix) {
         blobs(prefix, key -> true);
     }

@@ -58,6 +58,9 @@ public final class Checker {
             }
             Outcome verdict = judge(job, id, received, message.share()).orElse(null);
             if (verdict == null) {
+                if (message.chased()) {
+                    participations.change(job, id, Checker::spare);
+                }
                 return;
             }
             change = participations.change(job, id, outcome -> outcome instanceof Outcome.Received ? verdict : outcome);
@@ -78,6 +81,14 @@ public final class Checker {
                         "the update could not be checked in " + (Effort.MAX_ATTEMPTS + 1) + " attempts")
                 : new Outcome.Received(
                         received.report(), received.at(), received.effort().again(now));
+    }
+
+    /** A chase that got a share done is never the last, however long the other shares queue. */
+    private static Outcome spare(Outcome outcome) {
+        return outcome instanceof Outcome.Received received
+                ? new Outcome.Received(
+                        received.report(), received.at(), received.effort().spared())
+                : outcome;
     }
 
     /** Empty while other shares are still to come. */

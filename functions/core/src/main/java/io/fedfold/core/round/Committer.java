@@ -3,7 +3,9 @@ package io.fedfold.core.round;
 import static java.util.Objects.requireNonNull;
 
 import io.fedfold.core.fold.Manifest;
+import io.fedfold.core.fold.Plan;
 import io.fedfold.core.fold.Stage;
+import io.fedfold.core.fold.Traffic;
 import io.fedfold.core.job.Checkpoint;
 import io.fedfold.core.job.Effort;
 import io.fedfold.core.job.Job;
@@ -19,7 +21,6 @@ import java.time.Instant;
 import java.util.BitSet;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.IntStream;
 
 /** Leads a sealed round through its stages, and publishes the result. */
@@ -63,14 +64,6 @@ public final class Committer {
     /** Any finished tile restores patience. A fold that gets nowhere pauses the job, which keeps all its updates. */
     private void chase(Job job, Phase.Sealed sealed, BitSet done) {
         Instant now = bench.now();
-        long bytes = Set.of(Stage.EXTRAS, Stage.DISTANCES).contains(sealed.stage())
-                ? job.checkpoint().dataBytes() * Manifest.GROUP_SIZE
-                : sealed.stage() == Stage.ASSEMBLY
-                        ? job.checkpoint().dataBytes()
-                        : Math.min(
-                                        job.checkpoint().dataBytes(),
-                                        sealed.seal().plan().tileBytes())
-                                * Manifest.GROUP_SIZE;
         String stall = "round " + job.round() + " made no progress on its "
                 + sealed.stage().label() + " tiles";
         if (done.cardinality() > sealed.tilesDone()) {
@@ -79,7 +72,7 @@ public final class Committer {
                             job,
                             current -> current.in(new Phase.Sealed(
                                     sealed.seal(), sealed.stage(), done.cardinality(), Effort.begun(now))));
-        } else if (sealed.effort().overdue(now, bytes)) {
+        } else if (sealed.effort().overdue(now, mostTraffic(job, sealed))) {
             if (sealed.effort().exhausted()) {
                 bench.halt(job, JobState.PAUSED, stall + "; see the aggregation function's log, then resume");
                 return;
@@ -94,6 +87,20 @@ public final class Committer {
                 dispatch(current, again, done);
             });
         }
+    }
+
+    /** A bound for one tile, from the job's record alone. */
+    private static Traffic mostTraffic(Job job, Phase.Sealed sealed) {
+        Plan plan = sealed.seal().plan();
+        double model = (double) job.checkpoint().dataBytes();
+        int places = job.spec().cohort().places();
+        return switch (sealed.stage()) {
+            case EXTRAS, DISTANCES -> new Traffic(places, model * Manifest.GROUP_SIZE);
+            case SELECTION -> new Traffic(plan.tiles(Stage.DISTANCES), 0);
+            case ASSEMBLY -> Traffic.of(model);
+            case RECEIPTS, LEDGER, SUMS, SEGMENTS ->
+                new Traffic(places, Math.min(model, (double) plan.tileBytes()) * Manifest.GROUP_SIZE);
+        };
     }
 
     private void finishStage(Job job, Phase.Sealed sealed, Tiles.Done last) {

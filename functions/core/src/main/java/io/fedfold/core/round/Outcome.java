@@ -3,6 +3,7 @@ package io.fedfold.core.round;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import io.fedfold.core.fold.CheckedUpdate;
+import io.fedfold.core.fold.Traffic;
 import io.fedfold.core.job.Effort;
 import io.fedfold.tensor.internal.FileDigest;
 import java.time.Instant;
@@ -45,7 +46,7 @@ public sealed interface Outcome {
     record Received(Report.Update report, Instant at, Effort effort) implements Reported {
         /** The check reads the update and the model. */
         boolean overdue(Instant now) {
-            return effort.overdue(now, 2 * report.file().size());
+            return effort.overdue(now, Traffic.of(2.0 * (double) report.file().size()));
         }
     }
 

@@ -34,7 +34,7 @@ public record SplitCheck(Workbench bench, RoundId round, String subject, Functio
     record Done(String subject, Share share, List<Finding> findings) {}
 
     /**
-     * Does the given share or, without one, asks for those of {@code count} that are not done. Once all are, returns their findings in order.
+     * Does the given share or, without one, the first of {@code count} that is not done, after asking for the others. Once all are, returns their findings in order.
      */
     public Optional<List<List<Finding>>> advance(@Nullable Share share, int count, Work work) throws IOException {
         return share == null ? begin(count, work) : contribute(share, work);
@@ -45,12 +45,12 @@ public record SplitCheck(Workbench bench, RoundId round, String subject, Functio
             return Optional.of(List.of(work.run(Share.WHOLE)));
         }
         SortedMap<Integer, List<Finding>> done = done(count);
-        bench.outbox()
-                .sendAll(IntStream.range(0, count)
-                        .filter(index -> !done.containsKey(index))
-                        .mapToObj(index -> message.apply(new Share(index, count)))
-                        .toList());
-        return ifComplete(done, count);
+        List<Share> missing = IntStream.range(0, count)
+                .filter(index -> !done.containsKey(index))
+                .mapToObj(index -> new Share(index, count))
+                .toList();
+        bench.outbox().sendAll(missing.stream().skip(1).map(message).toList());
+        return missing.isEmpty() ? ifComplete(done, count) : contribute(missing.get(0), work);
     }
 
     private Optional<List<List<Finding>>> contribute(Share share, Work work) throws IOException {

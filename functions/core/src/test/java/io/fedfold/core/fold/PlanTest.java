@@ -18,7 +18,7 @@ class PlanTest {
             @ForAll @IntRange(min = 1, max = 20_000) int updates,
             @ForAll @IntRange(max = 2) int slots,
             @ForAll @IntRange(min = 1, max = 2) int streams,
-            @ForAll @IntRange(min = 128, max = 10_240) int megabytes) {
+            @ForAll @IntRange(min = 32, max = 10_240) int megabytes) {
         Load load = new Load(1L << power, updates, streams, slots, Load.MOST_WIDENING);
         Tuning tuning = Tuning.of((long) megabytes << 20, TIMEOUT, 2);
 

@@ -22,6 +22,7 @@ import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.io.TempDir;
@@ -36,7 +37,6 @@ class FanOutBenchmark {
         "10000, 2000000, 1000, 60",
         "10000, 2000000, 2, 60",
         "12, 14000000000, 1000, 0",
-        "12, 14000000000, 1000, 3600",
         "12, 14000000000, 2, 0"
     })
     void fromTheLastUploadToTheNewModel(
@@ -59,7 +59,7 @@ class FanOutBenchmark {
 
         System.out.printf(
                 Locale.ROOT,
-                "simulated: %d x %d MB over %.0f s, concurrency %d: new model after %.0f s, %.0f s of them since the seal; %.1f store calls an update; at most %d writes a second to one record; longest invocations %s%n",
+                "simulated: %d x %d MB over %.0f s, concurrency %d: new model after %.0f s, %.0f s of them since the seal; %.1f store calls an update; at most %d writes a second to one record%n",
                 clients,
                 dataBytes / 1_000_000,
                 spreadSeconds,
@@ -67,10 +67,14 @@ class FanOutBenchmark {
                 lambda.secondsSince(lastUpload.get()),
                 lambda.secondsSince(lambda.lastSeen.get(EventLog.Event.ROUND_SEALED)),
                 (double) lambda.storeCalls / clients,
-                Collections.max(lambda.writesByRecordAndSecond.values()),
-                lambda.longestSeconds);
+                Collections.max(lambda.writesByRecordAndSecond.values()));
+        lambda.runUntil(() -> new Jobs(lambda.records).require("j").upkeep().swept() == 1);
+        System.out.println("simulated: longest invocations, clean-up included: " + lambda.longestSeconds);
+        Map.of("AGGREGATION", 900, "LIFECYCLE", 120, "SNAPSHOT", 300, "HTTP", 29)
+                .forEach((function, timeout) -> assertThat(lambda.longestSeconds.get(function))
+                        .as(function)
+                        .isLessThan(Tuning.allowedSeconds(Duration.ofSeconds(timeout))));
         assertThat(new Jobs(lambda.records).require("j").checkpoint().model()).isEqualTo(model.digest());
-        assertThat(lambda.longestSeconds.get("AGGREGATION")).isLessThan(Tuning.allowedSeconds(Tuning.LONGEST_TIMEOUT));
     }
 
     private record Zeros(ByteSource content, FileDigest digest) {

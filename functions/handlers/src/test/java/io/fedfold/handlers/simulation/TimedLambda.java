@@ -70,7 +70,7 @@ final class TimedLambda {
                 () -> Keys.hash(World.ADMIN_KEY),
                 (event, job, round, details) -> lastSeen.put(event, scheduler.now()),
                 Strategies.BUILT_IN,
-                Tuning.of(2L << 30, Tuning.LONGEST_TIMEOUT, 1),
+                Tuning.ofLambda(2048, Tuning.LONGEST_TIMEOUT),
                 new DiskOffload(scratch, DiskOffload.Limits.from(4 << 20, Map.of())));
         invoker = new Invoker(new Backend(
                 Coordinator.of(environment),

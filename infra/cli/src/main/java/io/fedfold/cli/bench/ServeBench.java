@@ -30,8 +30,8 @@ record ServeBench(Trial trial) {
             }
         }
 
-        Driver driver() {
-            return Driver.of(url, adminKey, "bench");
+        Driver driver(String job) {
+            return Driver.of(url, adminKey, job);
         }
 
         Optional<Figure> peakMemory() throws IOException {
@@ -68,7 +68,7 @@ record ServeBench(Trial trial) {
             // Like NumPy's, the files are in the page cache.
             Figure time = Figure.of(
                     "32 x " + Sizes.format(model.bytes()) + ", last result to new model",
-                    round(server.driver(), model, updates, () -> FoldBench.read(server.uploads())),
+                    round(server.driver("bench"), model, updates, () -> FoldBench.read(server.uploads())),
                     "s");
             trial.report(numpy.map(
                             mean -> time.beside(NumpyMean.NAME, mean.seconds()).atMost(mean.seconds()))
@@ -90,7 +90,7 @@ record ServeBench(Trial trial) {
         try (Server server = serve("-Xmx128m")) {
             trial.report(Figure.of(
                     "3 x " + Sizes.format(model.bytes()) + " in one tensor at -Xmx128m, last result to new model",
-                    round(server.driver(), model, updates, () -> {}),
+                    round(server.driver("bench"), model, updates, () -> {}),
                     "s"));
             server.peakMemory().ifPresent(trial::report);
         }
@@ -121,42 +121,46 @@ record ServeBench(Trial trial) {
         int clients = (int) trial.scaled(10_000);
         double few;
         try (Server server = serve("-Xmx256m")) {
-            few = crowd(server, clients / 10);
+            // The first round would mostly measure the compiler, and flatter the ratio.
+            crowd(server, "warm-up", clients / 10);
+            few = crowd(server, "few", clients / 10);
         }
         try (Server server = serve("-Xmx256m")) {
             Figure time = Figure.of(
-                    clients + " clients x 40 KB at -Xmx256m, first check-in to new model", crowd(server, clients), "s");
+                    clients + " clients x 40 KB at -Xmx256m, first check-in to new model",
+                    crowd(server, "many", clients),
+                    "s");
             trial.report(time.atMost(60));
             trial.report(time.beside(clients / 10 + " clients", few).atMost(12 * few));
             server.peakMemory().ifPresent(trial::report);
         }
     }
 
-    private double crowd(Server server, int clients) throws IOException {
+    private double crowd(Server server, String job, int clients) throws IOException {
         Synthetic model = new Synthetic(DType.F32, 40_000);
         List<Driver.Update> updates = new ArrayList<>();
         for (int kind = 0; kind < CONNECTIONS; kind++) {
             updates.add(Driver.Update.of(model.write(kind, trial.folder().resolve("update-" + kind))));
         }
-        server.driver().start(1, clients, updates.get(0).file());
-        forEachSite(server, clients, Driver::enrol);
+        server.driver(job).start(1, clients, updates.get(0).file());
+        forEachSite(server, job, clients, Driver::enrol);
         long start = System.nanoTime();
-        forEachSite(server, clients, (driver, site) -> {
+        forEachSite(server, job, clients, (driver, site) -> {
             JsonNode assignment = driver.take(site);
             driver.download(assignment.path("model"), Integer.MAX_VALUE);
             driver.upload(site, assignment, updates.get(site % CONNECTIONS)).run();
         });
-        JsonNode result = server.driver().finalModel();
+        JsonNode result = server.driver(job).finalModel();
         double seconds = Figure.secondsSince(start);
         model.requireMean(
                 IntStream.range(0, clients).map(site -> site % CONNECTIONS).toArray(),
-                server.driver().download(result, Float.BYTES));
+                server.driver(job).download(result, Float.BYTES));
         return seconds;
     }
 
-    private static void forEachSite(Server server, int clients, ObjIntConsumer<Driver> work) {
+    private static void forEachSite(Server server, String job, int clients, ObjIntConsumer<Driver> work) {
         Driver.inParallel(CONNECTIONS, first -> {
-            Driver driver = server.driver();
+            Driver driver = server.driver(job);
             IntStream.iterate(first, site -> site < clients, site -> site + CONNECTIONS)
                     .forEach(site -> work.accept(driver, site));
             return first;
@@ -168,7 +172,7 @@ record ServeBench(Trial trial) {
         Driver.Update update = Driver.Update.of(
                 new Synthetic(DType.F32, 4000).write(0, trial.folder().resolve("update")));
         try (Server server = serve()) {
-            Driver driver = server.driver();
+            Driver driver = server.driver("bench");
             driver.start(rounds + 1, 2, update.file());
             List.of(0, 1).forEach(driver::enrol);
             DoubleStream.Builder waits = DoubleStream.builder();

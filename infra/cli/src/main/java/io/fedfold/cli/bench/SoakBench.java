@@ -22,6 +22,9 @@ import java.util.stream.Stream;
 
 /** What a deployment in this process holds on to as rounds and jobs go by. */
 record SoakBench(Trial trial) {
+    /** The growth that still counts as none. */
+    private static final double FLAT = 1.1;
+
     private static final String ADMIN_KEY = Keys.draw(new SecureRandom());
 
     /** {@code disk} leaves out SQLite's write-ahead logs, which are reused once they reach 4 MB. */
@@ -58,7 +61,8 @@ record SoakBench(Trial trial) {
             compare("after " + rounds + " rounds of 3 x 1 MB", late, "after " + rounds / 5, early);
             play(prepare(url, "more", rounds, 30, update), 1 + rounds / 50, 30, update);
             trial.report(Figure.of("live heap after rounds of 30 clients", held().heap(), "MB")
-                    .beside("3 clients", late.heap()));
+                    .beside("3 clients", late.heap())
+                    .atMost(FLAT * late.heap()));
         });
     }
 
@@ -80,7 +84,8 @@ record SoakBench(Trial trial) {
                             "the slowest of " + jobs + " jobs at once, for " + 2 * rounds + " rounds",
                             times.getMax(),
                             "s")
-                    .beside("the fastest", times.getMin()));
+                    .beside("the fastest", times.getMin())
+                    .atMost(2 * times.getMin()));
             compare("after " + 3 * rounds + " rounds of each", held(), "after " + rounds, early);
         });
     }
@@ -104,9 +109,15 @@ record SoakBench(Trial trial) {
     }
 
     private void compare(String when, Held now, String earlier, Held then) {
-        trial.report(Figure.of("live heap " + when, now.heap(), "MB").beside(earlier, then.heap()));
-        trial.report(Figure.of("open descriptors", now.files(), "files").beside(earlier, then.files()));
-        trial.report(Figure.of("data folder", now.disk(), "MB").beside(earlier, then.disk()));
+        trial.report(Figure.of("live heap " + when, now.heap(), "MB")
+                .beside(earlier, then.heap())
+                .atMost(FLAT * then.heap()));
+        trial.report(Figure.of("open descriptors", now.files(), "files")
+                .beside(earlier, then.files())
+                .atMost(FLAT * then.files()));
+        trial.report(Figure.of("data folder", now.disk(), "MB")
+                .beside(earlier, then.disk())
+                .atMost(FLAT * then.disk()));
     }
 
     private Held held() throws IOException {

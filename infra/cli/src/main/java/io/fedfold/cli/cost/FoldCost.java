@@ -6,6 +6,8 @@ import io.fedfold.core.fold.Stage;
 import io.fedfold.core.fold.Traffic;
 import io.fedfold.core.round.Planner;
 import io.fedfold.core.strategy.OrderStatistic;
+import io.fedfold.core.strategy.Scaffold;
+import io.fedfold.core.strategy.Strategy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -33,11 +35,12 @@ record FoldCost(Scenario scenario, Planner planner) {
         // The client's record and the model's header; then the verdict and the round's count.
         Invocation begun = aggregation().records(1, 0).objects(1, 0);
         Invocation scan = begun.objects(load().readOfUpdate(bytes).plus(Traffic.of((double) bytes)), Traffic.NONE);
+        Invocation share = scan.records(2, 1).objects(1, 0);
         return shares == 1
                 ? List.of(new Batch(scan.records(3, 2), 1))
                 : List.of(
-                        new Batch(begun.records(1, 0).sends(shares).records(3, 2), 1),
-                        new Batch(scan.records(2, 1).objects(1, 0), shares));
+                        new Batch(share.records(1, 0).sends(shares - 1).records(3, 2), 1),
+                        new Batch(share, shares - 1));
     }
 
     List<Batch> fold() {
@@ -70,20 +73,27 @@ record FoldCost(Scenario scenario, Planner planner) {
         long bytes = load.dataBytes() / plan.ranges();
         int updates = load.updates();
         int artifacts = load.stateSlots() > 0 ? 2 : 1;
-        boolean sorts = planner.strategies().create(scenario.job().strategy()) instanceof OrderStatistic;
+        // Each further thread opens every input again.
+        int threads = planner.tuning().ways(bytes) - 1;
+        Strategy strategy = planner.strategies().create(scenario.job().strategy());
         return switch (stage) {
             case RECEIPTS -> begun.objects(1 + load.groups(), 0).records(updates, updates);
             case LEDGER -> begun.objects(3 + 2 * load.groups(), 1);
             case DISTANCES ->
                 begun.objects(load.sumReads(updates, load.dataBytes() / plan.tiles(stage)), Traffic.of(0));
             case SELECTION -> begun.objects(2 + plan.tiles(Stage.DISTANCES), 0);
-            case EXTRAS -> begun.objects(1 + updates, 1);
+            case EXTRAS ->
+                begun.objects(
+                        load.sumReads(updates, strategy instanceof Scaffold ? load.dataBytes() : 0), Traffic.of(0));
             case SUMS ->
-                sorts
+                strategy instanceof OrderStatistic
                         ? begun.objects(
                                 load.sumReads(updates, bytes / plan.groups()), load.sumWrites(bytes / plan.groups()))
-                        : begun.objects(load.sumReads((double) updates / plan.groups(), bytes), load.sumWrites(bytes));
-            case SEGMENTS -> begun.objects(load.segmentReads(bytes, plan.partialSums()), load.segmentWrites(bytes));
+                        : begun.objects(load.sumReads((double) updates / plan.groups(), bytes), load.sumWrites(bytes))
+                                .objects((double) threads * updates / plan.groups(), 0);
+            case SEGMENTS ->
+                begun.objects(load.segmentReads(bytes, plan.partialSums()), load.segmentWrites(bytes))
+                        .objects(threads * (1.0 + (plan.partialSums() ? plan.groups() : updates)), 0);
             case ASSEMBLY -> begun.records(1, 0).objects(1 + artifacts, artifacts * (plan.ranges() + 2));
         };
     }

@@ -43,7 +43,11 @@ record Invocation(double gigabytes, Usage calls, double bytes) {
 
     double seconds() {
         return new Traffic(calls.of(Meter.OBJECT_READS) + calls.of(Meter.OBJECT_WRITES), bytes).seconds()
-                + SECONDS_PER_CALL * (1 + calls.of(Meter.RECORD_READS) + calls.of(Meter.RECORD_WRITES));
+                + SECONDS_PER_CALL
+                        * (1
+                                + calls.of(Meter.RECORD_READS)
+                                + calls.of(Meter.RECORD_WRITES)
+                                + calls.of(Meter.QUEUE_REQUESTS));
     }
 
     Usage times(double count) {

@@ -8,8 +8,11 @@ import io.fedfold.core.round.Planner;
 import io.fedfold.core.round.ReturnTimes;
 import io.fedfold.core.round.Timers;
 import io.fedfold.core.store.BlobStore;
+import io.fedfold.core.store.QueueName;
 import java.time.Duration;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /** What one round asks of AWS, if nothing fails. The counts follow the handlers' calls, and a test holds them to a real run's. */
@@ -39,15 +42,28 @@ public final class RoundCost {
                 fold.longestTileSeconds());
     }
 
+    /** The longest invocation of each queue's function. */
+    public Map<QueueName, Double> longestSecondsByFunction() {
+        int mostTiles = Stream.of(Stage.values()).mapToInt(plan()::tiles).max().orElseThrow();
+        return new EnumMap<>(Map.of(
+                QueueName.AGGREGATION,
+                longestSeconds(),
+                QueueName.LIFECYCLE,
+                seal().sends(mostTiles).seconds(),
+                QueueName.SNAPSHOT,
+                tidy().objects(0, sweep().of(Meter.OBJECT_WRITES)).seconds()));
+    }
+
     /** From the check-ins that get work to the first clean-up. */
     public Usage work() {
         return total(fold.check())
                 .plus(participant())
                 .times(scenario.participants())
-                .plus(seal())
+                .plus(seal().times(1))
                 .plus(total(fold.fold()))
                 .plus(Meter.RECORD_WRITES, 1)
-                .plus(tidy())
+                .plus(tidy().times(1))
+                .plus(sweep())
                 .plus(evaluation().times(scenario.evaluations()));
     }
 
@@ -78,30 +94,27 @@ public final class RoundCost {
                 .plus(looking.records(3, 1).sends(1).times(1));
     }
 
-    private Usage seal() {
+    private Invocation seal() {
         return Invocation.ofMessage(1)
                 .sends(1)
                 .records(4 + 2 * scenario.shards(), 1)
-                .objects(0, fold.load().groups() + 1)
-                .times(1);
+                .objects(0, fold.load().groups() + 1);
     }
 
     private Usage evaluation() {
         return checkIn()
                 .plus(Invocation.ofRequest().records(4, 2).times(1))
                 .times(scenario.participants())
-                .plus(seal());
+                .plus(seal().times(1));
     }
 
-    /** The snapshot, the audit log's entries, and a sweep. */
-    private Usage tidy() {
+    /** The snapshot, and the audit log's entries. */
+    private Invocation tidy() {
         int groups = fold.load().groups();
         return Invocation.ofMessage(1)
                 .sends(1)
                 .records(5 + groups, 2 + 2 * groups)
-                .objects(1 + groups, 0)
-                .times(1)
-                .plus(sweep());
+                .objects(1 + groups, 0);
     }
 
     /** Each round is swept again an hour later. Records go in batches, but each is billed. */

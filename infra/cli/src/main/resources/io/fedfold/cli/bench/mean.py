@@ -1,6 +1,6 @@
 """The baseline: a streaming float64 mean of F32 safetensors files. Prints seconds, CPU seconds and peak bytes."""
 
-import resource
+import re
 import sys
 import time
 from pathlib import Path
@@ -13,6 +13,12 @@ def values(path: Path) -> np.ndarray:
         return np.fromfile(file, "<f4", offset=int.from_bytes(file.read(8), "little"))
 
 
+def peak_bytes() -> int:
+    """Not from getrusage, which on Linux starts at the parent's size."""
+    status = Path("/proc/self/status")
+    return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", status.read_text())[0]) if status.exists() else 0
+
+
 def main() -> None:
     paths = sorted(Path(sys.argv[1]).iterdir())
     wall, cpu = time.perf_counter(), time.process_time()
@@ -21,8 +27,7 @@ def main() -> None:
         total += values(path)
     total /= len(paths)
     total.astype(np.float32)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    print(time.perf_counter() - wall, time.process_time() - cpu, peak)
+    print(time.perf_counter() - wall, time.process_time() - cpu, peak_bytes())
 
 
 if __name__ == "__main__":

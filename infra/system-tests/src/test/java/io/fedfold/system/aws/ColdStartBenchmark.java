@@ -38,9 +38,9 @@ class ColdStartBenchmark {
         }
         String event = Files.readString(Prerequisites.ROOT.resolve("events/assignment/check-in.json"));
         Map<String, List<Long>> millis = new TreeMap<>();
-        try (Stack stack = Stack.create()) {
-            SampleData.seed(stack.clients().stores());
-            for (int run = 0; run < RUNS; run++) {
+        for (int run = 0; run < RUNS; run++) {
+            try (Stack stack = Stack.create()) {
+                SampleData.seed(stack.clients().stores());
                 for (Case each : List.of(
                         new Case("bare", BareHandler.class, event),
                         new Case("with work", AssignmentHandler.class, event),

@@ -52,7 +52,7 @@ class CostTest {
         "ranges and a split check, 2, 3000000, FedAdam"
     })
     void theEstimateIsWithinATenth(String shape, int clients, int values, String strategy) throws Exception {
-        Tuning tuning = new Tuning(16 << 20, 3, 5 << 20, 1, 1);
+        Tuning tuning = new Tuning(16 << 20, 3, 5 << 20, 2, 1 << 20);
         byte[] model = Models.vector(Models.randomFloats(1, values));
         try (AwsDeployment deployment = new AwsDeployment(scratch, tuning)) {
             Operator operator = deployment.serve();
@@ -65,9 +65,8 @@ class CostTest {
             deployment.log.clear();
             deployment.recorders.values().forEach(recorder -> recorder.onRequest(this::count));
 
-            for (int site = 0;
-                    site < clients;
-                    site++) { // Outlasts what check-ins remember, as between sites that are not in a crowd.
+            for (int site = 0; site < clients; site++) {
+                // Outlasts what check-ins remember.
                 deployment.skip(Duration.ofSeconds(1));
                 takePart(operator, site, model);
             }

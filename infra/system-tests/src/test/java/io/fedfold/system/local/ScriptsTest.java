@@ -14,11 +14,13 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Runs the checks on what is not Java, so that one command covers everything. */
 @Timeout(400)
 class ScriptsTest {
+    private static final String BASELINES = "../../infra/cli/src/main/resources";
+
     @ParameterizedTest
     @CsvSource({
-        "clients/python, ruff check",
-        "clients/python, ruff format --check",
-        "clients/python, mypy",
+        "clients/python, ruff check --config pyproject.toml . " + BASELINES,
+        "clients/python, ruff format --check --config pyproject.toml . " + BASELINES,
+        "clients/python, mypy src examples " + BASELINES,
         "clients/python, pytest -q",
         "., biome ci --error-on-warnings"
     })
