@@ -61,11 +61,8 @@ final class BenchCommand implements Callable<Integer> {
             try (TemporaryFolder scratch = TemporaryFolder.beside(folder.resolve(workload.label()))) {
                 Thread onInterrupt = new Thread(() -> abandon(scratch));
                 Runtime.getRuntime().addShutdownHook(onInterrupt);
-                try {
-                    workload.run(scratch.path(), shrink, figure -> print(workload, figure));
-                } finally {
-                    Runtime.getRuntime().removeShutdownHook(onInterrupt);
-                }
+                workload.run(scratch.path(), shrink, figure -> print(workload, figure));
+                Runtime.getRuntime().removeShutdownHook(onInterrupt);
             }
         }
         return 0;

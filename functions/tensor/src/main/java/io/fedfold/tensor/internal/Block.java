@@ -18,9 +18,6 @@ import java.util.Arrays;
 public final class Block {
     public static final int CAPACITY = 16_384;
 
-    /** Values are copied out of the buffer this many at a time, which keeps the copies in the first-level cache. */
-    static final int CHUNK = 2048;
-
     // Direct memory is freed only by the collector, so each thread keeps its buffer.
     private static final ThreadLocal<Block> OF_THREAD = ThreadLocal.withInitial(Block::new);
 
@@ -77,11 +74,8 @@ public final class Block {
                 addF64(sum, weight, doubles, count);
             }
             case F32 -> {
-                for (int first = 0; first < count; first += CHUNK) {
-                    int length = Math.min(CHUNK, count - first);
-                    floatView.get(first, floats, 0, length);
-                    addF32(sum, first, weight, floats, length);
-                }
+                floatView.get(0, floats, 0, count);
+                addF32(sum, weight, floats, count);
             }
             case F16, BF16 -> halves.addTo(sum, weight, dtype, count);
             default -> throw Values.notFloat(dtype);
@@ -94,9 +88,9 @@ public final class Block {
         }
     }
 
-    static void addF32(double[] sum, int first, double weight, float[] values, int count) {
+    static void addF32(double[] sum, double weight, float[] values, int count) {
         for (int i = 0; i < count; i++) {
-            sum[first + i] += weight * values[i];
+            sum[i] += weight * values[i];
         }
     }
 

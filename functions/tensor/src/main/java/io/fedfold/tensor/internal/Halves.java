@@ -20,16 +20,19 @@ final class Halves {
     /** From JDK 20 on, one instruction widens many F16s. */
     private static final @Nullable MethodHandle F16_TO_FLOAT = findF16ToFloat();
 
+    /** Values are widened this many at a time, which keeps the copies in the first-level cache. */
+    private static final int CHUNK = 2048;
+
     private final ShortBuffer shortView;
     private final IntBuffer pairView;
     private final ByteBuffer widened =
-            ByteBuffer.allocateDirect(Block.CHUNK * Float.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+            ByteBuffer.allocateDirect(CHUNK * Float.BYTES).order(ByteOrder.LITTLE_ENDIAN);
     private final LongBuffer widePairView = widened.asLongBuffer();
     private final FloatBuffer widenedView = widened.asFloatBuffer();
     private final short[] shorts = new short[Block.CAPACITY];
-    private final float[] floats = new float[Block.CHUNK];
-    private final int[] pairs = new int[Block.CHUNK / 2];
-    private final long[] widePairs = new long[Block.CHUNK / 2];
+    private final float[] floats = new float[Block.CAPACITY];
+    private final int[] pairs = new int[CHUNK / 2];
+    private final long[] widePairs = new long[CHUNK / 2];
 
     Halves(ByteBuffer bytes) {
         shortView = bytes.asShortBuffer();
@@ -50,15 +53,10 @@ final class Halves {
             shortView.get(0, shorts, 0, count);
             addF16(sum, weight, shorts, count);
         } else {
-            for (int first = 0; first < count; first += Block.CHUNK) {
-                int length = Math.min(Block.CHUNK, count - first);
-                Block.addF32(
-                        sum,
-                        first,
-                        dtype == DType.F16 ? weight * Values.F16_SCALE : weight,
-                        widen(dtype, first, length),
-                        length);
+            for (int first = 0; first < count; first += CHUNK) {
+                widen(dtype, first, Math.min(CHUNK, count - first));
             }
+            Block.addF32(sum, dtype == DType.F16 ? weight * Values.F16_SCALE : weight, floats, count);
         }
     }
 
@@ -76,7 +74,7 @@ final class Halves {
      * Moves each value to the top of a float, two at a time in a long. The JIT vectorises no loop that widens shorts, but it does
      * vectorise these. An F16 comes out too small by {@link Values#F16_SCALE}.
      */
-    private float[] widen(DType dtype, int first, int count) {
+    private void widen(DType dtype, int first, int count) {
         int pairCount = (count + 1) / 2;
         pairView.get(first / 2, pairs, 0, pairCount);
         spread(pairs, widePairs, pairCount);
@@ -84,8 +82,7 @@ final class Halves {
             alignF16Exponents(widePairs, pairCount);
         }
         widePairView.put(0, widePairs, 0, pairCount);
-        widenedView.get(0, floats, 0, count);
-        return floats;
+        widenedView.get(0, floats, first, count);
     }
 
     private static void spread(int[] pairs, long[] into, int count) {
