@@ -25,7 +25,7 @@ final class BenchCommand implements Callable<Integer> {
     @Parameters(
             paramLabel = "WORKLOAD",
             description =
-                    "fold, fold-many, large-round, huge-model, crowd, tiny-round, soak or many-jobs. Default: all but huge-model, which needs 30 GB of disk. The others need up to 8 GB.")
+                    "fold, fold-many, large-round, huge-model, crowd, tiny-round, soak or many-jobs. Default: all but huge-model, which needs 30 GB of disk. The others need up to 12 GB.")
     private List<String> names = List.of();
 
     @Option(

@@ -65,14 +65,17 @@ record ServeBench(Trial trial) {
         }
         Optional<NumpyMean> numpy = NumpyMean.of(folder);
         try (Server server = serve()) {
-            // Like NumPy's, the files are in the page cache.
-            Figure time = Figure.of(
-                    "32 x " + Sizes.format(model.bytes()) + ", last result to new model",
-                    round(server.driver("bench"), model, updates, () -> FoldBench.read(server.uploads())),
-                    "s");
-            trial.report(numpy.map(
-                            mean -> time.beside(NumpyMean.NAME, mean.seconds()).atMost(mean.seconds()))
-                    .orElse(time));
+            for (String round : List.of("first", "second", "third")) {
+                // Like NumPy's, the files are in the page cache.
+                Figure time = Figure.of(
+                        "32 x " + Sizes.format(model.bytes()) + ", last result to new model, " + round
+                                + " round since the start",
+                        round(server.driver(round), model, updates, () -> FoldBench.read(server.uploads())),
+                        "s");
+                trial.report(numpy.map(mean ->
+                                time.beside(NumpyMean.NAME, mean.seconds()).atMost(mean.seconds()))
+                        .orElse(time));
+            }
             server.peakMemory()
                     .map(peak -> numpy.map(mean -> peak.beside(NumpyMean.NAME, mean.peakMegabytes()))
                             .orElse(peak)
