@@ -17,11 +17,8 @@ public record Effort(int attempts, Instant since) {
 
     /** Patience starts at a minute plus the time for the traffic, and doubles with each attempt. */
     public boolean overdue(Instant now, Traffic work) {
-        long seconds = 60
-                + Math.min(
-                        (long) (work.plus(new Traffic(0, (SLOWEST - 1) * work.bytes()))
-                                .seconds()),
-                        Tuning.LONGEST_TIMEOUT.toSeconds());
+        Traffic slow = new Traffic(work.requests(), SLOWEST * work.bytes());
+        long seconds = 60 + Math.min((long) slow.seconds(), Tuning.LONGEST_TIMEOUT.toSeconds());
         return !now.isBefore(since.plusSeconds(seconds << attempts));
     }
 
