@@ -69,6 +69,8 @@ class FanOutBenchmark {
                 (double) lambda.storeCalls / clients,
                 Collections.max(lambda.writesByRecordAndSecond.values()));
         lambda.runUntil(() -> new Jobs(lambda.records).require("j").upkeep().swept() == 1);
+        Instant swept = lambda.scheduler.now();
+        lambda.runUntil(() -> lambda.secondsSince(swept) > 1);
         System.out.println("simulated: longest invocations, clean-up included: " + lambda.longestSeconds);
         Map.of("AGGREGATION", 900, "LIFECYCLE", 120, "SNAPSHOT", 300, "HTTP", 29)
                 .forEach((function, timeout) -> assertThat(lambda.longestSeconds.get(function))
