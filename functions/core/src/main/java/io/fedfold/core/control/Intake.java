@@ -72,7 +72,8 @@ record Intake(BlobStore blobs, Job job, Phase.Importing files) {
 
     /** A hash cannot be split, so where there are several shares, the last ones take an attachment each. */
     int shares(Tuning tuning) {
-        return tuning.shares(bytes()) == 1 ? 1 : tuning.shares(bytes()) + pins().size();
+        int ranges = tuning.shares(bytes());
+        return ranges == 1 ? 1 : ranges + pins().size();
     }
 
     List<Finding> check(Share share) throws IOException {

@@ -37,7 +37,7 @@ public record Terms(int batches, IntFunction<List<Input>> batch) {
     public static Terms ofPartialSums(int groups, IntFunction<Input> partialSum) {
         int size = Manifest.GROUP_SIZE;
         return new Terms(
-                (groups + size - 1) / size,
+                Manifest.groupsOf(groups),
                 batch -> IntStream.range(batch * size, Math.min(groups, (batch + 1) * size))
                         .mapToObj(partialSum)
                         .toList());

@@ -15,7 +15,6 @@ import org.jspecify.annotations.Nullable;
  * @param checkpoint the format of the model that devices download
  * @param weightTensor the scalar that holds an update's weight; without it each weighs 1
  * @param delta whether updates hold differences from the model
- *
  */
 public record FcpSettings(
         CheckpointFormat checkpoint, @Nullable String weightTensor, boolean delta) {

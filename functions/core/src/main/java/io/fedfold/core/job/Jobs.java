@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -106,17 +107,20 @@ public final class Jobs {
 
     /** See {@link Documents#update}. Empty if the run no longer exists. */
     public Optional<Documents.Change<Job>> update(JobRef ref, UnaryOperator<Job> change) {
-        return jobs.update(RecordKeys.job(ref.name()), job -> job.ref().equals(ref) ? change.apply(job) : job)
-                .filter(result -> result.after().ref().equals(ref));
+        return inRun(ref, change, guarded -> jobs.update(RecordKeys.job(ref.name()), guarded));
     }
 
     public Optional<Documents.Change<Job>> update(
             JobRef ref, AuditLog audit, Action action, UnaryOperator<Job> change) {
-        return audit.update(
-                        jobs,
-                        RecordKeys.job(ref.name()),
-                        action,
-                        job -> job.ref().equals(ref) ? change.apply(job) : job)
+        return inRun(ref, change, guarded -> audit.update(jobs, RecordKeys.job(ref.name()), action, guarded));
+    }
+
+    /** The name may have passed to another run, which a write must leave alone. */
+    private static Optional<Documents.Change<Job>> inRun(
+            JobRef ref,
+            UnaryOperator<Job> change,
+            Function<UnaryOperator<Job>, Optional<Documents.Change<Job>>> write) {
+        return write.apply(job -> job.ref().equals(ref) ? change.apply(job) : job)
                 .filter(result -> result.after().ref().equals(ref));
     }
 

@@ -62,12 +62,11 @@ public final class Janitor {
             bench.jobs().listAsEnded(job);
         }
         bench.audit().flush(job);
+        int loggedBefore = Math.max(upkeep.logged(), job.run().baseRound());
         int logged = Math.min(
                 job.committed(),
-                Math.max(upkeep.logged(), job.run().baseRound())
-                        + Sweeps.roundsPerMessage(job.run().shards()));
-        IntStream.rangeClosed(Math.max(upkeep.logged(), job.run().baseRound()) + 1, logged)
-                .forEach(round -> new RoundLog(bench).append(job.ref(), round));
+                loggedBefore + Sweeps.roundsPerMessage(job.run().shards()));
+        IntStream.rangeClosed(loggedBefore + 1, logged).forEach(round -> new RoundLog(bench).append(job.ref(), round));
         int swept = sweep(job, upkeep.swept(), job.closed());
         int settled = sweep(job, upkeep.settled(), upkeep.settleable(now));
         bench.jobs().update(job.ref(), current -> {
