@@ -72,7 +72,13 @@ final class Emulators {
 
     private static String startMoto() throws Exception {
         int port = Child.freePort();
-        Child moto = new Child(Map.of(), List.of(Prerequisites.program("moto_server"), "-H", "127.0.0.1", "-p", port));
+        Child moto = new Child(
+                Map.of(
+                        "PYTHONPATH",
+                        Prerequisites.ROOT
+                                .resolve("infra/system-tests/src/test/resources/moto")
+                                .toString()),
+                List.of(Prerequisites.program("moto_server"), "-H", "127.0.0.1", "-p", port));
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
             try {
                 moto.close();
